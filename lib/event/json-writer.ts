@@ -1,0 +1,212 @@
+// Turns MessagePack straight into JSON, with no JavaScript values in between.
+import type { Bytes } from "./bytes.ts";
+import { FALSE, packValue, TRUE } from "./pack.ts";
+import { headerSize, isArray, isExtension, isFloat, isMap, isText, numberAt, sizeAt } from "./unpack.ts";
+import { floatText, type Packable, type Value, WholeFloat } from "./value.ts";
+import { Writer } from "./writer.ts";
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const BACKSLASH = 0x5c;
+const ZERO = 0x30;
+
+/** How JSON spells each ASCII character that needs an escape. */
+const ESCAPES = Array.from({ length: 0x60 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
+
+/** Whether any of a word's four bytes is a control character, a quote, a backslash or not ASCII. */
+function needsCare(word: number): boolean {
+  const marks = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101) | word;
+  return (marks & 0x80808080) !== 0;
+}
+
+/** Writes the value at `at` as JSON, and returns where that value ends. Invalid UTF-8 becomes U+FFFD. */
+export function writeJson(source: Bytes, at: number, out: Writer): number {
+  const marker = source.view.getUint8(at);
+  if ((marker & 0xe0) === 0xa0) return writeJsonString(source, at + 1, at + 1 + (marker & 0x1f), out);
+  const start = at + headerSize(marker);
+  const size = sizeAt(source.view, at);
+  if (isText(marker)) return writeJsonString(source, start, start + size, out);
+  if (isMap(marker)) return writeObject(source, start, size, out);
+  if (isArray(marker)) return writeArray(source, start, size, out);
+  const number = numberAt(source.view, at);
+  if (number === undefined) writeOther(source, marker, start, size, out);
+  else if (isFloat(marker)) writeFloat(number as number, out);
+  else writeInteger(number, out);
+  return start + size;
+}
+
+function writeObject(source: Bytes, start: number, pairs: number, out: Writer): number {
+  let at = start;
+  out.byte(0x7b);
+  for (let i = 0; i < pairs; i++) {
+    if (i > 0) out.byte(COMMA);
+    at = writeJson(source, at, out);
+    out.byte(COLON);
+    at = writeJson(source, at, out);
+  }
+  out.byte(0x7d);
+  return at;
+}
+
+function writeArray(source: Bytes, start: number, items: number, out: Writer): number {
+  let at = start;
+  out.byte(0x5b);
+  for (let i = 0; i < items; i++) {
+    if (i > 0) out.byte(COMMA);
+    at = writeJson(source, at, out);
+  }
+  out.byte(0x5d);
+  return at;
+}
+
+function writeOther(source: Bytes, marker: number, start: number, size: number, out: Writer): void {
+  if (!isExtension(marker)) out.text(marker === TRUE ? "true" : marker === FALSE ? "false" : "null");
+  // Fluentd writes an event time inside a record as its seconds.
+  else if (size === 8 && source.view.getInt8(start - 1) === 0) writeInteger(source.view.getUint32(start), out);
+  else out.text(`"${source.buffer.toString("base64", start, start + size)}"`);
+}
+
+/** Writes bytes as a quoted JSON string, and returns `end`. */
+export function writeJsonString(source: Bytes, start: number, end: number, out: Writer): number {
+  const { view } = source;
+  const length = end - start;
+  const target = out.reserve(length + 2);
+  const to = out.length + 1;
+  target.setUint8(to - 1, QUOTE);
+  let done = 0;
+  if (length >= 4) {
+    // The last word overlaps the one before it, which spares a loop over the odd bytes.
+    while (done < length) {
+      const offset = Math.min(done, length - 4);
+      const word = view.getInt32(start + offset, true);
+      if (needsCare(word)) break;
+      target.setInt32(to + offset, word, true);
+      done = offset + 4;
+    }
+  } else {
+    for (; done < length && !needsCare(view.getUint8(start + done) | 0x61616100); done++) {
+      target.setUint8(to + done, view.getUint8(start + done));
+    }
+  }
+  if (done === length) {
+    target.setUint8(to + length, QUOTE);
+    out.length = to + length + 1;
+  } else {
+    out.length = to + done;
+    writeEscaped(source, start + done, end, out);
+    out.byte(QUOTE);
+  }
+  return end;
+}
+
+function writeEscaped(source: Bytes, start: number, end: number, out: Writer): void {
+  const { view } = source;
+  let copied = start;
+  for (let at = start; at < end; ) {
+    const byte = view.getUint8(at);
+    let size = 1;
+    let replacement: string | undefined;
+    if (byte >= 0x80) {
+      size = utf8Size(view, at, end);
+      if (size < 0) replacement = "\ufffd";
+    } else if (byte < 0x20 || byte === QUOTE || byte === BACKSLASH) {
+      replacement = ESCAPES[byte];
+    } else if (at + 4 <= end && !needsCare(view.getInt32(at, true))) {
+      size = 4;
+    }
+    if (replacement !== undefined) {
+      out.copy(source, copied, at);
+      out.text(replacement);
+      copied = at + Math.abs(size);
+    }
+    at += Math.abs(size);
+  }
+  out.copy(source, copied, end);
+}
+
+/** The size of the multi-byte character at `at`; or, negated, how many bytes one U+FFFD replaces (Unicode, table 3-7). */
+function utf8Size(view: DataView, at: number, end: number): number {
+  const lead = view.getUint8(at);
+  if (lead < 0xc2 || lead > 0xf4) return -1;
+  const size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  let lowest = lead === 0xe0 ? 0xa0 : lead === 0xf0 ? 0x90 : 0x80;
+  let highest = lead === 0xed ? 0x9f : lead === 0xf4 ? 0x8f : 0xbf;
+  for (let i = 1; i < size; i++) {
+    const byte = at + i < end ? view.getUint8(at + i) : 0;
+    if (byte < lowest || byte > highest) return -i;
+    lowest = 0x80;
+    highest = 0xbf;
+  }
+  return size;
+}
+
+/** Writes the last `count` decimal digits of `value`, which is below 2^31. */
+function writeDigits(value: number, count: number, out: Writer): void {
+  const target = out.reserve(count);
+  let rest = value | 0;
+  for (let at = out.length + count - 1; at >= out.length; at--) {
+    const tens = (rest / 10) | 0;
+    target.setUint8(at, ZERO + rest - tens * 10);
+    rest = tens;
+  }
+  out.length += count;
+}
+
+function writeInteger(value: number | bigint, out: Writer): void {
+  if (typeof value === "bigint") {
+    out.text(String(value));
+    return;
+  }
+  if (value < 0) out.byte(0x2d);
+  const size = Math.abs(value);
+  if (size >= 1e9) {
+    const low = size % 1e9;
+    writeInteger((size - low) / 1e9, out);
+    writeDigits(low, 9, out);
+    return;
+  }
+  let count = 1;
+  for (let limit = 10; size >= limit; limit *= 10) count++;
+  writeDigits(size, count, out);
+}
+
+function writeFloat(value: number, out: Writer): void {
+  const size = Math.abs(value);
+  const millionths = Math.round(size * 1e6);
+  // Most floats in logs have few decimals. Up to 15 digits, text that reads back as the same float is its shortest form.
+  if (size >= 1e-4 && size < 1e9 && millionths / 1e6 === size) {
+    const whole = Math.floor(size);
+    let fraction = (millionths - whole * 1e6) | 0;
+    let places = 6;
+    for (; places > 1 && fraction % 10 === 0; places--) fraction = (fraction / 10) | 0;
+    if (value < 0) out.byte(0x2d);
+    writeInteger(whole, out);
+    out.byte(0x2e);
+    writeDigits(fraction, places, out);
+  } else {
+    out.text(Number.isFinite(value) ? floatText(value) : "null");
+  }
+}
+
+const packed = new Writer();
+const json = new Writer();
+
+/** Like `JSON.stringify`, for everything that a record can hold. */
+export function toJson(value: Packable): string {
+  packed.release();
+  json.release();
+  packValue(packed, value);
+  writeJson(packed.bytes, 0, json);
+  return json.bytes.text(0, json.length);
+}
+
+/** A value as text: null and a missing value are empty, and maps and arrays are JSON. */
+export function toText(value: Value | undefined): string {
+  if (typeof value === "string") return value;
+  if (value === null || value === undefined) return "";
+  if (typeof value === "number") return Number.isSafeInteger(value) ? String(value) : floatText(value);
+  if (typeof value !== "object") return String(value);
+  if (value instanceof WholeFloat) return floatText(value.value);
+  return value instanceof Uint8Array ? Buffer.from(value).toString() : toJson(value);
+}

@@ -1,0 +1,193 @@
+import { Bytes, hashBytes, sameBytes } from "./bytes.ts";
+import type { Key } from "./field.ts";
+import { packMapHeader } from "./pack.ts";
+import { contentAt, sizeAt, skip } from "./unpack.ts";
+import { Writer } from "./writer.ts";
+
+// The columns of a row. A row is known by the index of its first column.
+const HASH = 0;
+const KEY_AT = 1;
+const VALUE_AT = 2;
+const END = 3;
+const PLACE = 4;
+const COLUMNS = 5;
+
+// Where a pair's bytes are.
+const IN_SOURCE = 0;
+const IN_EDITS = 1;
+const NOWHERE = 2;
+
+function withRoom(table: Int32Array, size: number): Int32Array {
+  if (size <= table.length) return table;
+  const larger = new Int32Array(size * 2);
+  larger.set(table);
+  return larger;
+}
+
+/**
+ * A table of where each top-level pair of one record lies. An edit packs the new pair into `edits` and points a row at
+ * it, so the original bytes never change, and any number of edits end in a single write.
+ */
+export class Pairs {
+  readonly edits = new Writer();
+  changed = false;
+  private source = Bytes.of("");
+  private rows: Int32Array = new Int32Array(32 * COLUMNS);
+  private used = 0;
+
+  /** Rows as they were before being changed, each followed by its index: what `rollback` puts back. */
+  private history: Int32Array = new Int32Array(8 * (COLUMNS + 1));
+  private historyUsed = 0;
+  private usedAtCheckpoint = 0;
+  private changedAtCheckpoint = false;
+
+  /** Reads the map at `start`, and returns its end. */
+  index(source: Bytes, start: number): number {
+    const { view } = source;
+    const used = sizeAt(view, start) * COLUMNS;
+    const rows = withRoom(this.rows, used);
+    let at = contentAt(view, start);
+    for (let row = 0; row < used; row += COLUMNS) {
+      const textAt = contentAt(view, at);
+      const valueAt = textAt + sizeAt(view, at);
+      rows[row + HASH] = hashBytes(view, textAt, valueAt);
+      rows[row + KEY_AT] = at;
+      rows[row + VALUE_AT] = valueAt;
+      at = skip(view, valueAt);
+      rows[row + END] = at;
+      rows[row + PLACE] = IN_SOURCE;
+    }
+    this.source = source;
+    this.rows = rows;
+    this.used = used;
+    this.edits.length = 0;
+    this.changed = false;
+    this.checkpoint();
+    return at;
+  }
+
+  private cell(row: number, column: number): number {
+    return this.rows[row + column] as number;
+  }
+
+  bytesOf(row: number): Bytes {
+    return this.cell(row, PLACE) === IN_SOURCE ? this.source : this.edits.bytes;
+  }
+
+  keyAt(row: number): number {
+    return this.cell(row, KEY_AT);
+  }
+
+  valueAt(row: number): number {
+    return this.cell(row, VALUE_AT);
+  }
+
+  /** The row of `key`, or -1. */
+  find(key: Key): number {
+    for (let row = 0; row < this.used; row += COLUMNS) {
+      if (this.cell(row, HASH) !== key.hash || this.cell(row, PLACE) === NOWHERE) continue;
+      if (key.isAt(this.bytesOf(row).view, this.keyAt(row))) return row;
+    }
+    return -1;
+  }
+
+  forEach(visit: (row: number) => void): void {
+    for (let row = 0; row < this.used; row += COLUMNS) if (this.cell(row, PLACE) !== NOWHERE) visit(row);
+  }
+
+  /** Points `row`, or a new last row if that is -1, at a pair in `edits`. */
+  put(row: number, hash: number, keyAt: number, valueAt: number, end: number): void {
+    const at = row < 0 ? this.used : row;
+    if (row < 0) {
+      this.rows = withRoom(this.rows, at + COLUMNS);
+      this.used += COLUMNS;
+    }
+    this.remember(at);
+    const { rows } = this;
+    rows[at + HASH] = hash;
+    rows[at + KEY_AT] = keyAt;
+    rows[at + VALUE_AT] = valueAt;
+    rows[at + END] = end;
+    rows[at + PLACE] = IN_EDITS;
+  }
+
+  /** Puts every pair of the map at `start` in `edits`. */
+  putAll(start: number): void {
+    const { view } = this.edits.bytes;
+    // The map repeats no key, so only the rows that were here before it can clash.
+    const older = this.used;
+    let at = contentAt(view, start);
+    for (let left = sizeAt(view, start); left > 0; left--) {
+      const textAt = contentAt(view, at);
+      const valueAt = textAt + sizeAt(view, at);
+      const hash = hashBytes(view, textAt, valueAt);
+      let row = older - COLUMNS;
+      while (row >= 0 && !(this.cell(row, HASH) === hash && this.hasKey(row, view, textAt, valueAt))) row -= COLUMNS;
+      const end = skip(view, valueAt);
+      this.put(row, hash, at, valueAt, end);
+      at = end;
+    }
+  }
+
+  private hasKey(row: number, text: DataView, start: number, end: number): boolean {
+    if (this.cell(row, PLACE) === NOWHERE) return false;
+    const { view } = this.bytesOf(row);
+    const at = this.keyAt(row);
+    return sizeAt(view, at) === end - start && sameBytes(view, contentAt(view, at), text, start, end - start);
+  }
+
+  remove(row: number): void {
+    this.remember(row);
+    this.rows[row + PLACE] = NOWHERE;
+  }
+
+  clear(): void {
+    this.changed = true;
+    for (let row = 0; row < this.used; row += COLUMNS) if (this.cell(row, PLACE) !== NOWHERE) this.remove(row);
+  }
+
+  private remember(row: number): void {
+    this.changed = true;
+    if (row >= this.usedAtCheckpoint) return;
+    const at = this.historyUsed;
+    this.history = withRoom(this.history, at + COLUMNS + 1);
+    for (let column = 0; column < COLUMNS; column++) this.history[at + column] = this.cell(row, column);
+    this.history[at + COLUMNS] = row;
+    this.historyUsed += COLUMNS + 1;
+  }
+
+  checkpoint(): void {
+    this.historyUsed = 0;
+    this.usedAtCheckpoint = this.used;
+    this.changedAtCheckpoint = this.changed;
+  }
+
+  rollback(): void {
+    for (; this.historyUsed > 0; this.historyUsed -= COLUMNS + 1) {
+      const at = this.historyUsed - COLUMNS - 1;
+      this.rows.set(this.history.subarray(at, at + COLUMNS), this.history[at + COLUMNS]);
+    }
+    this.used = this.usedAtCheckpoint;
+    this.changed = this.changedAtCheckpoint;
+  }
+
+  /** Packs the record as it now stands. Pairs that lie side by side are copied as one. */
+  writeTo(out: Writer): void {
+    let count = 0;
+    for (let row = 0; row < this.used; row += COLUMNS) if (this.cell(row, PLACE) !== NOWHERE) count++;
+    packMapHeader(out, count);
+    for (let row = 0; row < this.used; row += COLUMNS) {
+      const place = this.cell(row, PLACE);
+      if (place === NOWHERE) continue;
+      const start = this.keyAt(row);
+      while (
+        row + COLUMNS < this.used &&
+        this.cell(row + COLUMNS, PLACE) === place &&
+        this.keyAt(row + COLUMNS) === this.cell(row, END)
+      ) {
+        row += COLUMNS;
+      }
+      out.copy(this.bytesOf(row), start, this.cell(row, END));
+    }
+  }
+}

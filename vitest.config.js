@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["spec/**/*.spec.js"],
+    exclude: ["spec/services/**"],
+    setupFiles: ["spec/support/setup.js"],
+    // Only a net for a test that hangs: nothing waits this long when it passes.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+  },
+});
