@@ -1,0 +1,51 @@
+/** A place in a configuration file. */
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly lineText: string;
+}
+
+export interface Setting {
+  /** Null where embedded code said `use_nil`. */
+  readonly text: string | null;
+  readonly namePosition: Position;
+  readonly position: Position;
+}
+
+/** `<name argument>`, with all that is inside it. Includes are already resolved. */
+export class Section {
+  readonly settings = new Map<string, Setting>();
+  readonly sections: Section[] = [];
+
+  constructor(
+    readonly name: string,
+    readonly argument: string,
+    readonly position: Position,
+  ) {}
+
+  text(name: string): string | undefined {
+    return this.settings.get(name)?.text ?? undefined;
+  }
+
+  named(name: string): Section[] {
+    return this.sections.filter((section) => section.name === name);
+  }
+
+  /** A copy that has these settings where it lacks its own, and `argument` if it has none. */
+  withDefaults(defaults: Readonly<Record<string, string>>, argument = ""): Section {
+    const { position } = this;
+    const copy = new Section(this.name, this.argument || argument, position);
+    for (const [name, text] of Object.entries(defaults))
+      copy.settings.set(name, { text, position, namePosition: position });
+    for (const [name, setting] of this.settings) copy.settings.set(name, setting);
+    copy.sections.push(...this.sections);
+    return copy;
+  }
+
+  /** Equal for two sections that say the same, wherever they stand. It holds secrets, so it is never shown. */
+  get fingerprint(): string {
+    const settings = Array.from(this.settings, ([name, { text }]) => [name, text]);
+    return JSON.stringify([this.name, this.argument, settings, this.sections.map((section) => section.fingerprint)]);
+  }
+}

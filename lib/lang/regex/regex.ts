@@ -1,0 +1,95 @@
+// Ruby's regular expressions, translated for V8.
+import { createRequire } from "node:module";
+import { BadInput, messageOf } from "../../event/bad-input.ts";
+
+// Loaded on first use: a configuration without a regex starts sooner.
+const translator = (): typeof import("oniguruma-to-es") => createRequire(import.meta.url)("oniguruma-to-es");
+
+/** In Ruby these are ASCII only, while `\b` and `[[:alpha:]]` know Unicode. The translator has no such mix. */
+const ASCII_CLASSES: Readonly<Record<string, string>> = { d: "0-9", s: " \\t-\\r", w: "0-9A-Z_a-z" };
+
+const TOKEN = /\\[kg][<'][^>']+[>']|\\.|\[:\^?[a-z]+:\]|\[\^?\]?|\(\?#[^)]*\)|\(\?<(?![=!])[^>]+>|\(\?'[^']+'|./gs;
+const TRANSLATED_TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?!\?)|\(\?<[^=!][^>]*>/gs;
+
+export interface Group {
+  /** Undefined for a numbered group. Several groups may share a name. */
+  readonly name: string | undefined;
+  /** Its place in a match. */
+  readonly index: number;
+}
+
+export class Regex {
+  readonly native: RegExp;
+  /** The groups that capture, in order. Beside named groups, plain ones do not. */
+  readonly groups: readonly Group[];
+  /** Without a repeat, matching takes time in proportion to the text, and needs no watchdog. */
+  readonly bounded: boolean;
+
+  /** `flags` may hold `i`, `m` (the dot matches newlines) and `x`. */
+  constructor(
+    readonly source: string,
+    readonly flags = "",
+  ) {
+    const { pattern, names } = prepare(source);
+    try {
+      // Node 20's `v` flag, which later targets use, matches wrongly.
+      const translated = translator().toRegExpDetails(pattern, { target: "ES2018", flags });
+      const numbered = numberGroups(translated.pattern, names, translated.options?.hiddenCaptures ?? []);
+      this.native = new RegExp(numbered.pattern, translated.flags);
+      this.groups = numbered.groups;
+    } catch (error) {
+      throw new BadInput(`/${source}/ is not a regular expression: ${messageOf(error)}`);
+    }
+    this.bounded = !/[*+?{|]/.test(source.replace(/\\./g, ""));
+  }
+
+  /** Reads `/pattern/flags`, or a bare pattern. */
+  static parse(text: string): Regex {
+    if (!text.startsWith("/")) return new Regex(text);
+    const [, source, flags] = /^\/(.*)\/([imxo]*)$/s.exec(text) ?? [];
+    if (source === undefined)
+      throw new BadInput(`${text} starts with a slash, so it must end with one, and i, m or x at most`);
+    return new Regex(source, flags?.replace("o", ""));
+  }
+
+  test(text: string): boolean {
+    return this.native.test(text);
+  }
+
+  exec(text: string): RegExpExecArray | null {
+    return this.native.exec(text);
+  }
+}
+
+/** Spells out the ASCII classes, and renames groups, as Ruby allows names that JavaScript does not. */
+function prepare(source: string): { pattern: string; names: string[] } {
+  const names: string[] = [];
+  let classDepth = 0;
+  const pattern = source.replace(TOKEN, (token) => {
+    const letter = token.length === 2 && token[0] === "\\" ? token.slice(1) : "";
+    const ascii = ASCII_CLASSES[letter.toLowerCase()];
+    if (ascii) return letter !== letter.toLowerCase() ? `[^${ascii}]` : `[${ascii}]`;
+    if (/^\[\^?\]?$/.test(token)) classDepth++;
+    else if (token === "]" && classDepth > 0) classDepth--;
+    if (classDepth > 0) return token;
+    const defined = /^\(\?[<'](.+)[>']$/s.exec(token)?.[1];
+    if (defined !== undefined) return `(?<g${names.push(defined) - 1}>`;
+    const [, kind, used = ""] = /^\\([kg])[<'](.+)[>']$/s.exec(token) ?? [];
+    return names.includes(used) ? `\\${kind}<g${names.lastIndexOf(used)}>` : token;
+  });
+  return { pattern, names };
+}
+
+/** Takes the names out again, as V8 would build an object of them for every match. */
+function numberGroups(translated: string, names: readonly string[], hidden: readonly number[]) {
+  const groups: Group[] = [];
+  let index = 0;
+  const pattern = translated.replace(TRANSLATED_TOKEN, (token) => {
+    if (token[0] !== "(") return token;
+    index++;
+    if (token !== "(") groups.push({ name: names[Number(token.slice("(?<g".length, -1))], index });
+    else if (names.length === 0 && !hidden.includes(index)) groups.push({ name: undefined, index });
+    return "(";
+  });
+  return { pattern, groups };
+}
