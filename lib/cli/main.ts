@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { ConfigError } from "../config/problems.ts";
+import { messageOf } from "../event/bad-input.ts";
+import { declareRun } from "./run.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../../package.json");
+const program = new Command("router")
+  .description(description)
+  .version(version)
+  .showHelpAfterError("(see router --help)");
+declareRun(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(error instanceof ConfigError ? `${error.message}\n` : `error: ${messageOf(error)}\n`);
+  process.exitCode = 1;
+}
+// A write that was abandoned at the deadline must not keep the process alive, but what is printed must get out.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

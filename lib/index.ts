@@ -1,0 +1,56 @@
+// The plugin API: all that a plugin, built in or not, may import. Nothing here loads a large library until it is used.
+
+// Routing and delivery
+export type { Log } from "./base/log.ts";
+export { deferred, ignore, milliseconds, unlessAborted, until } from "./base/waiting.ts";
+export { WeightedTurns } from "./base/weighted.ts";
+export { type Chunk, WriteFailure } from "./buffer/chunk.ts";
+export type { Journal } from "./buffer/journal.ts";
+export { Template } from "./buffer/template.ts";
+// Declaring a plugin
+export type { Params, Settings } from "./config/param.ts";
+export { SettingError } from "./config/problems.ts";
+export type { Section } from "./config/tree.ts";
+// Events
+export { BadInput, messageOf } from "./event/bad-input.ts";
+export { allReceipts, Batch, bothReceipts, type Receipt } from "./event/batch.ts";
+export { BatchWriter } from "./event/batch-writer.ts";
+// Bytes, for parsers, formatters and protocols
+export { Bytes, type Span, spanOf } from "./event/bytes.ts";
+export { MessagePackScanner } from "./event/check.ts";
+export { addJsonRecords, addMessagePackRecords, addTimeAndRecord, readEntries } from "./event/entries.ts";
+export { Event } from "./event/event.ts";
+export { Field } from "./event/field.ts";
+export { JsonReader, JsonScanner, parseJson } from "./event/json-reader.ts";
+export { toJson, toText } from "./event/json-writer.ts";
+export * as pack from "./event/pack.ts";
+export { Text } from "./event/text.ts";
+export { type EventTime, now, timeFromEpoch, timeFromMilliseconds } from "./event/time.ts";
+export * as unpack from "./event/unpack.ts";
+export { float, type Packable, Packed, toPlain, type Value, type ValueMap, WholeFloat } from "./event/value.ts";
+export { Writer } from "./event/writer.ts";
+// Languages
+export { Regex } from "./lang/regex/regex.ts";
+export { strftime } from "./lang/time/strftime.ts";
+export { Zone } from "./lang/time/zone.ts";
+export { watch } from "./lang/watchdog.ts";
+// Networking
+export { compressor, decompress, TooLarge } from "./net/compression.ts";
+export { hostNameOf } from "./net/host-names.ts";
+export { basicAuth, failureKind, HttpClient, type HttpResponse, httpFailure, isSuccess } from "./net/http-client.ts";
+export { HttpServer, readBody } from "./net/http-server.ts";
+export { type Inbox, readStream } from "./net/stream-reader.ts";
+export { peerAddress, serverParams, TcpServer, transportParams } from "./net/tcp-server.ts";
+export { listenUdp } from "./net/udp-server.ts";
+export { UrlTemplate } from "./net/url-template.ts";
+export type { Context } from "./plugin/context.ts";
+export type { BufferedOutput, Filter, Formatter, Input, Output, Parser } from "./plugin/definitions.ts";
+export { defineFilter, defineFormatter, defineInput, defineOutput, defineParser } from "./plugin/definitions.ts";
+export { injector, injectParams, injectSection } from "./plugin/inject.ts";
+export { lineEnding, lineParams } from "./plugin/line-params.ts";
+export { hostOf, param } from "./plugin/params.ts";
+export { Printer, printerParams } from "./plugin/printer.ts";
+export { TIME_TYPES, timeParams, timeWriter, zoneOf } from "./plugin/time-params.ts";
+export type { Emitter } from "./routing/emitter.ts";
+export type { Target } from "./routing/label.ts";
+export { checkTag, tagMatcher } from "./routing/pattern.ts";

@@ -1,0 +1,45 @@
+import { promisify } from "node:util";
+import zlib from "node:zlib";
+import { BadInput, messageOf } from "../event/bad-input.ts";
+
+/** Input past a stated size. Over HTTP it is answered with 413. */
+export class TooLarge extends BadInput {}
+
+type Codec = (bytes: Uint8Array, options: zlib.ZlibOptions, done: zlib.CompressCallback) => void;
+
+/** Node has zstd from 22.15. */
+const { zstdCompress, zstdDecompress } = zlib as { zstdCompress?: Codec; zstdDecompress?: Codec };
+
+const DECODERS = new Map<string, Codec | undefined>([
+  ["gzip", zlib.gunzip],
+  ["x-gzip", zlib.gunzip],
+  ["deflate", zlib.inflate],
+  ["zstd", zstdDecompress],
+]);
+
+const NO_ZSTD = `zstd needs Node 22.15 or later, and this is ${process.version}`;
+/** Each step of this size is a trip to the thread pool and back. */
+const chunkSize = 256 << 10;
+
+export async function decompress(encoding: string, bytes: Uint8Array, limit: number): Promise<Buffer> {
+  const decode = DECODERS.get(encoding);
+  if (!decode)
+    throw new BadInput(encoding === "zstd" ? NO_ZSTD : `the compression ${JSON.stringify(encoding)} is not known`);
+  try {
+    return await promisify(decode)(bytes, {
+      maxOutputLength: limit,
+      chunkSize: Math.min(chunkSize, 1024 + bytes.length * 8),
+    });
+  } catch (error) {
+    if (error instanceof RangeError)
+      throw new TooLarge(`the data is over decompression_size_limit (${limit} bytes) once decompressed`);
+    throw new BadInput(`the data is not valid ${encoding}: ${messageOf(error)}`);
+  }
+}
+
+/** Throws at once if this Node lacks the codec. */
+export function compressor(encoding: "gzip" | "zstd"): (bytes: Uint8Array) => Promise<Buffer> {
+  const encode: Codec | undefined = encoding === "gzip" ? zlib.gzip : zstdCompress;
+  if (!encode) throw new BadInput(NO_ZSTD);
+  return (bytes) => promisify(encode)(bytes, { chunkSize });
+}

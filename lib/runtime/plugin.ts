@@ -1,0 +1,230 @@
+import { setMaxListeners } from "node:events";
+import { resolve } from "node:path";
+import type { Counters } from "../base/counters.ts";
+import type { Origin } from "../base/dead-letter.ts";
+import type { Log } from "../base/log.ts";
+import type { StateFolder } from "../base/state-folder.ts";
+import { milliseconds } from "../base/waiting.ts";
+import { type BufferOptions, EventBuffer } from "../buffer/buffer.ts";
+import { ChunkKeys } from "../buffer/chunk-key.ts";
+import { Journal, type JournalOptions } from "../buffer/journal.ts";
+import type { Section } from "../config/tree.ts";
+import { messageOf } from "../event/bad-input.ts";
+import type { Span } from "../event/bytes.ts";
+import type { Event } from "../event/event.ts";
+import type { Context } from "../plugin/context.ts";
+import type { Definition, Lifecycle } from "../plugin/definitions.ts";
+import type { Emitter } from "../routing/emitter.ts";
+import { Outlet } from "../routing/outlet.ts";
+import type { Services } from "./services.ts";
+
+/** Where a plugin stands in the configuration. */
+export interface Place {
+  readonly section: Section;
+  readonly label: string;
+  /** The tag pattern of the `<filter>` or `<match>` that it is, or is in. */
+  readonly pattern: string;
+}
+
+/** One input, filter or output of the running configuration, with all that the router keeps for it. */
+export class Plugin implements Context {
+  readonly outlet: Outlet;
+  readonly router: Emitter;
+  /** The label that each emitter leads to. A filter's own `router` is not among them. */
+  readonly destinations = new Map<Emitter, string>();
+  readonly claims: { setting: string; path: string }[] = [];
+  /** The plugin's own instance, after those of its parsers and formatters. */
+  readonly instances: (Lifecycle & { flush?(): void })[] = [];
+  /** Its stores and its secondary. */
+  readonly children: Plugin[] = [];
+  chunkKeys = new ChunkKeys([]);
+  /** Set for an output that has a buffer, which is made at `prepare`. */
+  bufferSetup: Pick<BufferOptions, "plan" | "primary" | "secondary" | "slowSeconds"> | undefined;
+  buffer: EventBuffer | undefined;
+  /** Given before `prepare`. */
+  folder: StateFolder | undefined;
+
+  private readonly journals: Pick<Journal<unknown>, "open" | "close">[] = [];
+  private readonly timers: (() => void)[] = [];
+  private readonly started: Lifecycle[] = [];
+  private readonly closer = new AbortController();
+  private running = false;
+
+  constructor(
+    readonly definition: Definition<"input" | "filter" | "output">,
+    readonly place: Place,
+    /** The `@id`, if it has one. */
+    readonly id: string | undefined,
+    readonly log: Log,
+    private readonly services: Services,
+  ) {
+    this.outlet = new Outlet(this.origin, log, services.deadLetters);
+    this.router = this.outlet.addEmitter();
+    setMaxListeners(0, this.closer.signal);
+  }
+
+  get origin(): Origin {
+    const { definition, place } = this;
+    return { kind: definition.kind, label: place.label, name: this.id ?? `${definition.type} ${place.pattern}`.trim() };
+  }
+
+  /** This plugin and all that are inside it. */
+  get family(): Plugin[] {
+    return [this, ...this.children.flatMap((child) => child.family)];
+  }
+
+  // What the plugin sees
+
+  get counters(): Counters {
+    return this.outlet.counters;
+  }
+
+  get workerId(): number {
+    return this.services.workerId;
+  }
+
+  get workerCount(): number {
+    return this.services.workerCount;
+  }
+
+  get fileMode(): number | undefined {
+    return this.services.system.file_permission;
+  }
+
+  get folderMode(): number | undefined {
+    return this.services.system.dir_permission;
+  }
+
+  get closing(): AbortSignal {
+    return this.closer.signal;
+  }
+
+  routerTo(label: string): Emitter {
+    const emitter = this.outlet.addEmitter();
+    this.destinations.set(emitter, label);
+    return emitter;
+  }
+
+  reject(event: Event, reason: string): void {
+    this.outlet.reject(event, reason);
+  }
+
+  rejectUnparsed(tag: string, bytes: Span, reason: string, acknowledged?: boolean): void {
+    this.outlet.rejectUnparsed(tag, bytes, reason, acknowledged);
+  }
+
+  journal<State>(options: JournalOptions<State>): Journal<State> {
+    const journal = new Journal(options, this.log);
+    this.journals.push(journal);
+    this.outlet.journals.push(journal);
+    return journal;
+  }
+
+  stateFolder(): StateFolder {
+    if (!this.folder) throw new Error("the state folder is not known before the start");
+    try {
+      return this.folder.open();
+    } catch (error) {
+      throw new Error(
+        `cannot keep state in ${this.folder.path}; set root_dir in <system> to a folder that can be written`,
+        { cause: error },
+      );
+    }
+  }
+
+  claim(setting: string, path: string): void {
+    this.claims.push({ setting, path: resolve(path) });
+  }
+
+  every(seconds: number, work: () => unknown): void {
+    const schedule = () => {
+      let busy = false;
+      const timer = setInterval(async () => {
+        if (busy) return;
+        busy = true;
+        await this.run(work);
+        busy = false;
+      }, milliseconds(seconds));
+      this.closing.addEventListener("abort", () => clearInterval(timer));
+    };
+    if (this.running) schedule();
+    else this.timers.push(schedule);
+  }
+
+  stopRouter(): void {
+    this.services.stopRouter();
+  }
+
+  // What the runtime does with it
+
+  /** Runs the plugin's own work outside any batch, and sends on what that emits. */
+  private async run(work: () => unknown): Promise<void> {
+    try {
+      const result = work();
+      if (result instanceof Promise) await result;
+      await (this.outlet.held ? this.outlet.settleSoon() : this.outlet.settle());
+    } catch (error) {
+      this.log.warnRarely("the plugin's background work failed", { error: messageOf(error) });
+    }
+  }
+
+  /** Opens its stored state, after which events may reach it. */
+  prepare(): void {
+    for (const journal of this.journals) journal.open(this.stateFolder());
+    if (!this.bufferSetup || !this.folder) return;
+    const { folder, log, counters, origin } = this;
+    this.buffer = new EventBuffer({
+      ...this.bufferSetup,
+      folder,
+      log,
+      counters,
+      origin,
+      deadLetters: this.services.deadLetters,
+    });
+    try {
+      this.buffer.open();
+    } catch (error) {
+      const ways = "set root_dir in <system> or path in <buffer> to a folder that can be written, or use @type memory";
+      throw new Error(`cannot keep a buffer in ${folder.path}; ${ways}`, { cause: error });
+    }
+  }
+
+  async start(): Promise<void> {
+    this.running = true;
+    for (const instance of this.instances) {
+      await instance.start?.();
+      this.started.unshift(instance);
+    }
+    for (const schedule of this.timers) schedule();
+    this.buffer?.start();
+  }
+
+  /** Emits what the plugin holds back. */
+  flush(): Promise<void> {
+    return this.run(() => {
+      for (const instance of this.instances) if (this.running) instance.flush?.();
+    });
+  }
+
+  /** Ends the plugin's own work. */
+  async stop(): Promise<void> {
+    this.running = false;
+    this.closer.abort();
+    this.outlet.close();
+    for (const instance of this.started.splice(0)) {
+      try {
+        await instance.close?.();
+      } catch (error) {
+        this.log.warn("the plugin did not close cleanly", { error: messageOf(error) });
+      }
+    }
+    await this.flush();
+  }
+
+  /** Lets go of its stored state. */
+  async release(): Promise<void> {
+    await this.buffer?.close();
+    await Promise.all(this.journals.map((journal) => journal.close()));
+    this.folder?.close();
+  }
+}

@@ -1,0 +1,63 @@
+import { defineOutput, messageOf, WeightedTurns } from "../../../lib/index.ts";
+import { messagePacker } from "./messages.ts";
+import { params } from "./params.ts";
+import { Server } from "./server.ts";
+
+/** Fluent Bit refuses messages over 6 MB. */
+const MESSAGE_LIMIT = 4_000_000;
+
+/** The regular servers that are up, and as many standbys as make up for the weight of those that are not. */
+function inService(servers: readonly Server[], tried: ReadonlySet<Server>): Server[] {
+  const usable = (server: Server) => server.up && !tried.has(server);
+  const regular = servers.filter((server) => !server.standby);
+  const chosen = regular.filter(usable);
+  let missing = regular.filter((server) => !usable(server)).reduce((sum, { weight }) => sum + weight, 0);
+  for (const server of servers.filter((server) => server.standby && usable(server))) {
+    if (missing <= 0 && chosen.length > 0) break;
+    chosen.push(server);
+    missing -= server.weight;
+  }
+  return chosen;
+}
+
+export default defineOutput({
+  type: "forward",
+  summary: "Sends events to other routers, Fluentd or Fluent Bit, sharing the load and failing over among them.",
+  params,
+  buffer: { chunk_keys: "tag" },
+  open(settings, context) {
+    const servers = settings.server.map((address) => new Server(address, settings, context.log));
+    const turns = new WeightedTurns<Server>();
+    const packMessages = messagePacker(settings);
+    if (servers.length > 1 && settings.heartbeat_type !== "none") {
+      for (const server of servers) context.every(settings.heartbeat_interval, () => server.checkPulse());
+    }
+    return {
+      identity: settings.server.map(({ host, port }) => `${host}:${port}`).join(),
+      writeLimit: MESSAGE_LIMIT,
+      async write(chunk) {
+        const { messages, release } = await packMessages(chunk);
+        const tried = new Set<Server>();
+        const errors: string[] = [];
+        while (!chunk.signal.aborted) {
+          // When none is thought to be up, there is nothing to lose by asking the others.
+          const server = turns.next(inService(servers, tried)) ?? servers.find((other) => !tried.has(other));
+          if (!server) break;
+          tried.add(server);
+          try {
+            await server.send(messages);
+            return release();
+          } catch (error) {
+            errors.push(messageOf(error));
+            if (servers.length > 1) context.log.warnRarely("a server is down", { error: messageOf(error) });
+          }
+        }
+        release();
+        throw new Error(errors.join("; "));
+      },
+      close() {
+        for (const server of servers) server.close();
+      },
+    };
+  },
+});

@@ -1,0 +1,153 @@
+import { validateHeaderName, validateHeaderValue } from "node:http";
+import {
+  basicAuth,
+  type Chunk,
+  compressor,
+  defineOutput,
+  type Formatter,
+  failureKind,
+  HttpClient,
+  httpFailure,
+  isSuccess,
+  param,
+  SettingError,
+  type Settings,
+  Template,
+  toText,
+  UrlTemplate,
+  type ValueMap,
+  Writer,
+} from "../../lib/index.ts";
+
+/** Names are lower-cased, so that a stated header replaces one of ours. */
+function readHeaders(stated: ValueMap): [name: string, value: string][] {
+  return Array.from(stated, ([name, value]) => {
+    validateHeaderName(name);
+    validateHeaderValue(name, toText(value));
+    return [name.toLowerCase(), toText(value)];
+  });
+}
+
+const params = {
+  endpoint: param.template("The URL. It may hold placeholders."),
+  allowed_hosts: param.list("The hosts that a placeholder in the URL's host may lead to.").default(""),
+  http_method: param.choice("The request's method.", ["post", "put"]).default("post"),
+  proxy: param
+    .string("A proxy's URL. By default, `http_proxy`, `https_proxy` and `no_proxy` in the environment decide.")
+    .optional()
+    .secret(),
+  format: param.formatter("How each event is written.", { "@type": "json" }),
+  json_array: param.boolean("Sends a JSON array in place of JSON lines.").default(false),
+  content_type: param.name("By default, the formatter's.").optional(),
+  compress: param.choice("Compresses the body.", ["text", "gzip"]).default("text"),
+  headers: param.hash("Headers to add.").map(readHeaders).default("{}").secret(),
+  headers_from_placeholders: param
+    .hash("Headers whose values hold placeholders.")
+    .map(readHeaders)
+    .default("{}")
+    .secret(),
+  open_timeout: param.duration("The time allowed for connecting.").default(10),
+  read_timeout: param.duration("The time allowed for sending a request and reading its answer.").default(60),
+  request_limit_size: param.size("A chunk larger than this, as MessagePack, goes in several requests.").default("8m"),
+  retryable_response_codes: param
+    .list(
+      "If given, only these statuses are retried. By default all are, bar 400, 413 and 422, which narrow down to the guilty events.",
+    )
+    .map((codes) => codes.map(Number))
+    .optional(),
+  error_response_as_unrecoverable: param
+    .boolean("If false, events whose request gets a status that is not retried are discarded.")
+    .default(true),
+  auth: param
+    .section("Credentials.", {
+      method: param.choice("The scheme.", ["basic"]).default("basic"),
+      username: param.string("The user's name.").default(""),
+      password: param.string("The password.").default("").secret(),
+    })
+    .optional(),
+  reuse_connections: param.ignored("Connections are always reused."),
+  ssl_timeout: param.ignored("`open_timeout` covers the handshake."),
+};
+
+function writeLines(chunk: Chunk, formatter: Formatter, out: Writer): void {
+  chunk.forEach((event) => formatter.format(event, out), out);
+}
+
+function writeArray(chunk: Chunk, formatter: Formatter, out: Writer): void {
+  chunk.forEach((event) => {
+    out.text(out.length === 0 ? "[" : ",");
+    formatter.format(event, out);
+  }, out);
+  if (out.length > 0) out.text("]");
+}
+
+/** Whatever a header cannot carry, line breaks above all, is percent-encoded. */
+const escapeHeader = (text: string) => text.replace(/[^ -~]+/g, (run) => encodeURIComponent(run));
+
+function fixedHeaders(settings: Settings<typeof params>, url: UrlTemplate): Record<string, string> {
+  const { auth, content_type, json_array, format, compress } = settings;
+  const credentials = auth ?? url.credentials;
+  return {
+    "content-type": content_type ?? (json_array ? "application/json" : format.contentType),
+    ...(compress === "gzip" && { "content-encoding": "gzip" }),
+    ...(credentials && { authorization: basicAuth(credentials.username, credentials.password) }),
+    ...Object.fromEntries(settings.headers),
+  };
+}
+
+export default defineOutput({
+  type: "http",
+  summary: "Sends events to an HTTP endpoint.",
+  params,
+  buffer: {},
+  open(settings, { chunkKeys, counters, log }) {
+    const { format, json_array, retryable_response_codes: retried } = settings;
+    if (json_array && format.contentType !== "application/x-ndjson")
+      throw new SettingError("json_array", "json_array needs the json formatter", "remove one of the two");
+    const url = new UrlTemplate("endpoint", settings.endpoint, settings.allowed_hosts);
+    const headers = fixedHeaders(settings, url);
+    const varying = settings.headers_from_placeholders.map(
+      ([name, text]) => [name, new Template(text, chunkKeys)] as const,
+    );
+    const compress = settings.compress === "gzip" ? compressor("gzip") : undefined;
+    const client = new HttpClient({
+      connectTimeout: [settings.open_timeout, "open_timeout"],
+      answerTimeout: [settings.read_timeout, "read_timeout"],
+      proxy: settings.proxy,
+    });
+    const kindOf = (status: number) => {
+      if (!retried) return failureKind(status);
+      return retried.includes(status) ? "retry" : failureKind(status) === "retry" ? "hopeless" : failureKind(status);
+    };
+    return {
+      identity: url.identity,
+      writeLimit: settings.request_limit_size,
+      async write(chunk) {
+        const body = new Writer(chunk.size * 1.25);
+        (json_array ? writeArray : writeLines)(chunk, format, body);
+        if (body.length === 0) return;
+        const response = await client.request({
+          url: url.expand(chunk),
+          method: settings.http_method.toUpperCase(),
+          headers: {
+            ...headers,
+            ...Object.fromEntries(varying.map(([name, value]) => [name, value.expand(chunk, escapeHeader)])),
+          },
+          body: compress ? await compress(body.content) : body.content,
+          signal: chunk.signal,
+        });
+        // After an early refusal the socket may still be reading from the body, so only then is it left to the collector.
+        if (isSuccess(response)) return body.release();
+        const failure = httpFailure(response, kindOf(response.status));
+        if (settings.error_response_as_unrecoverable || failure.kind === "retry" || failure.kind === "too-large")
+          throw failure;
+        counters.drop("error_response", chunk.count);
+        log.warnRarely("events are discarded, as error_response_as_unrecoverable is false", {
+          events: chunk.count,
+          error: failure.message,
+        });
+      },
+      close: () => client.close(),
+    };
+  },
+});
