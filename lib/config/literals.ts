@@ -1,4 +1,4 @@
-// The ways to write a value: bare, in single or double quotes, or as JSON.
+// The ways to write a value: bare, in single or double quotes, raw, or as JSON.
 import { messageOf } from "../event/bad-input.ts";
 import { parseJson } from "../event/json-reader.ts";
 import { toJson } from "../event/json-writer.ts";
@@ -21,7 +21,18 @@ export function readText(scanner: Scanner, bare: RegExp): Literal {
 }
 
 export function readValue(scanner: Scanner): Literal {
+  if (scanner.sees("'''")) return readRaw(scanner);
   return scanner.sees("[") || scanner.sees("{") ? readJson(scanner) : readText(scanner, BARE_VALUE);
+}
+
+/**
+ * Text with no escapes, over any number of lines, up to the first `'''` that ends a line. To Fluentd three quotes are a
+ * syntax error, so none of its files reads differently.
+ */
+function readRaw(scanner: Scanner): string {
+  const raw = scanner.take(/'''.*?'''(?=[ \t]*(?:#[^\n]*)?(?:\n|$))/sy);
+  if (raw === undefined) throw scanner.mistake(scanner.at, "this ''' is never closed", "add ''' on a line of its own");
+  return raw.slice(3, -3).replace(/^[ \t]*\n/, "");
 }
 
 function readDoubleQuoted(scanner: Scanner): Literal {
