@@ -147,7 +147,8 @@ export class SectionReader {
   private readonly reported = new Set<string>();
 
   constructor(
-    readonly section: Section,
+    /** The loader replaces it by its v1 spelling, once it knows the plugin. */
+    public section: Section,
     readonly problems: Problems,
     /** Whatever the loader wants parameters to reach, such as the means to open nested plugins. */
     public host?: unknown,
@@ -185,8 +186,9 @@ export class SectionReader {
 
   reportUnknown(): void {
     const { section } = this;
-    for (const [name, { namePosition }] of section.settings) {
-      if (!this.knownSettings.has(name)) this.unknown(name, `parameter ${name}`, namePosition, this.knownSettings);
+    for (const [name, { namePosition, mayBeUnused }] of section.settings) {
+      if (!mayBeUnused && !this.knownSettings.has(name))
+        this.unknown(name, `parameter ${name}`, namePosition, this.knownSettings);
     }
     for (const { name, position } of section.sections) {
       if (!this.knownSections.has(name)) this.unknown(name, `section <${name}>`, position, this.knownSections);

@@ -11,6 +11,8 @@ export interface Setting {
   readonly text: string | null;
   readonly namePosition: Position;
   readonly position: Position;
+  /** Set for a v0.12 parameter, which is offered to several sections and need not be read by any one of them. */
+  readonly mayBeUnused?: boolean;
 }
 
 /** `<name argument>`, with all that is inside it. Includes are already resolved. */
@@ -36,8 +38,11 @@ export class Section {
   withDefaults(defaults: Readonly<Record<string, string>>, argument = ""): Section {
     const { position } = this;
     const copy = new Section(this.name, this.argument || argument, position);
-    for (const [name, text] of Object.entries(defaults))
-      copy.settings.set(name, { text, position, namePosition: position });
+    for (const [name, text] of Object.entries(defaults)) {
+      // `type` is the older spelling of `@type`.
+      if (!this.settings.has(name.replace(/^@/, "")))
+        copy.settings.set(name, { text, position, namePosition: position });
+    }
     for (const [name, setting] of this.settings) copy.settings.set(name, setting);
     copy.sections.push(...this.sections);
     return copy;

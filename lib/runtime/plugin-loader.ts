@@ -5,6 +5,7 @@ import type { SectionReader } from "../config/param.ts";
 import { param } from "../config/params.ts";
 import { didYouMean } from "../config/problems.ts";
 import type { Setting } from "../config/tree.ts";
+import { withRegexpType, withV1Spellings } from "../config/v012.ts";
 import type { Definition, Instances, Kind } from "../plugin/definitions.ts";
 import { ParamHost } from "../plugin/params.ts";
 import type { Target } from "../routing/label.ts";
@@ -13,7 +14,7 @@ import { type Place, Plugin } from "./plugin.ts";
 import type { Services } from "./services.ts";
 
 export const commonParams = {
-  "@id": param.name("A name for the plugin in logs and metrics, and for its state folder.").optional(),
+  "@id": param.name("A name for the plugin in logs and metrics, and for its state folder.").optional().alias("id"),
   "@label": param.name("The label that its events go to.").optional(),
   "@log_level": param.choice("The plugin's own log level.", LOG_LEVELS).optional().alias("log_level"),
 };
@@ -22,7 +23,7 @@ async function findDefinition<OfKind extends Kind>(
   kind: OfKind,
   reader: SectionReader,
   { catalog }: Services,
-  type = reader.take("@type"),
+  type = reader.take("@type") ?? reader.take("type"),
 ) {
   const { section, problems } = reader;
   if (!type?.text) {
@@ -68,9 +69,11 @@ export class PluginLoader<OfKind extends "input" | "filter" | "output"> extends 
     try {
       const definition = await findDefinition(kind, reader, services);
       if (!definition) return undefined;
+      const { section } = reader;
+      reader.section = withV1Spellings(section, definition);
       const common = await reader.read(commonParams);
       const log = services.log.for(common["@id"] ?? definition.type, common["@log_level"]);
-      const plugin = new Plugin(definition, { ...place, section: reader.section }, common["@id"], log, services);
+      const plugin = new Plugin(definition, { ...place, section }, common["@id"], log, services);
       if (kind !== "filter") plugin.destinations.set(plugin.router, common["@label"] ?? place.label);
       return new PluginLoader(definition, plugin, reader, services);
     } catch (error) {
@@ -110,6 +113,7 @@ export class PluginLoader<OfKind extends "input" | "filter" | "output"> extends 
     type?: Setting,
   ): Promise<Instances[Of]> {
     const errorsBefore = reader.problems.errors.length;
+    if (kind === "parser") reader.section = withRegexpType(reader.section);
     const definition = await findDefinition(kind, reader, this.services, type);
     // After a mistake the outer plugin is never opened, so it never meets the gap.
     return (definition && (await this.instantiate(definition, reader, errorsBefore))) as Instances[Of];
