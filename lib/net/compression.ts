@@ -1,3 +1,4 @@
+import type { Transform } from "node:stream";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { BadInput, messageOf } from "../event/bad-input.ts";
@@ -42,4 +43,12 @@ export function compressor(encoding: "gzip" | "zstd"): (bytes: Uint8Array) => Pr
   const encode: Codec | undefined = encoding === "gzip" ? zlib.gzip : zstdCompress;
   if (!encode) throw new BadInput(NO_ZSTD);
   return (bytes) => promisify(encode)(bytes, { chunkSize });
+}
+
+/** `compressor` for content that comes in pieces. */
+export function streamCompressor(encoding: "gzip" | "zstd"): () => Transform {
+  const { createZstdCompress } = zlib as { createZstdCompress?: (options: zlib.ZlibOptions) => Transform };
+  const create = encoding === "gzip" ? zlib.createGzip : createZstdCompress;
+  if (!create) throw new BadInput(NO_ZSTD);
+  return () => create({ chunkSize });
 }
