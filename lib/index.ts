@@ -29,13 +29,18 @@ export { type EventTime, now, timeFromEpoch, timeFromMilliseconds } from "./even
 export * as unpack from "./event/unpack.ts";
 export { float, type Packable, Packed, toPlain, type Value, type ValueMap, WholeFloat } from "./event/value.ts";
 export { Writer } from "./event/writer.ts";
+// Formatting
+export { cellMender, delimiterReplacer, runsInto, writeText } from "./format/cells.ts";
+export { chunkContent } from "./format/chunk-content.ts";
+export { inspect } from "./format/inspect.ts";
+export { escapePath, expandPath } from "./format/path.ts";
 // Languages
 export { Regex } from "./lang/regex/regex.ts";
 export { strftime } from "./lang/time/strftime.ts";
 export { Zone } from "./lang/time/zone.ts";
 export { watch } from "./lang/watchdog.ts";
 // Networking
-export { compressor, decompress, TooLarge } from "./net/compression.ts";
+export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export { hostNameOf } from "./net/host-names.ts";
 export { basicAuth, failureKind, HttpClient, type HttpResponse, httpFailure, isSuccess } from "./net/http-client.ts";
 export { HttpServer, readBody } from "./net/http-server.ts";
