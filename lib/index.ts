@@ -41,11 +41,17 @@ export { Zone } from "./lang/time/zone.ts";
 export { watch } from "./lang/watchdog.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
+export { compressor, decompress, TooLarge } from "./net/compression.ts";
+export * as handshake from "./net/forward-handshake.ts";
 export { hostNameOf } from "./net/host-names.ts";
 export { basicAuth, failureKind, HttpClient, type HttpResponse, httpFailure, isSuccess } from "./net/http-client.ts";
 export { HttpServer, readBody } from "./net/http-server.ts";
+export { ClientNetwork, clientNetworkParams } from "./net/networks.ts";
+export { sameSecret } from "./net/secrets.ts";
 export { type Inbox, readStream } from "./net/stream-reader.ts";
 export { peerAddress, serverParams, TcpServer, transportParams } from "./net/tcp-server.ts";
+export { type ClientTls, type ClientTlsSettings, clientTls } from "./net/tls-client.ts";
+export { tlsVersion } from "./net/tls-files.ts";
 export { listenUdp } from "./net/udp-server.ts";
 export { UrlTemplate } from "./net/url-template.ts";
 export type { Context } from "./plugin/context.ts";

@@ -1,6 +1,9 @@
+import type { ConnectionOptions } from "node:tls";
 import type { Dispatcher } from "undici";
+import { ignore } from "../base/waiting.ts";
 import { type FailureKind, WriteFailure } from "../buffer/chunk.ts";
 import { messageOf } from "../event/bad-input.ts";
+import type { ClientTls } from "./tls-client.ts";
 
 export interface HttpClientOptions {
   /** In seconds, with the names of the settings that a message about a time-out should point to. */
@@ -8,6 +11,8 @@ export interface HttpClientOptions {
   readonly answerTimeout: readonly [seconds: number, setting: string];
   /** By default, `http_proxy`, `https_proxy` and `no_proxy` in the environment decide. */
   readonly proxy?: string | undefined;
+  /** By default, servers are verified against the usual authorities. */
+  readonly tls?: ClientTls | undefined;
 }
 
 export interface HttpRequest {
@@ -29,15 +34,28 @@ const LARGEST_ANSWER = 64 << 20;
 /** Pooled connections, with a time-out on connecting, on sending and waiting, and on reading the answer. */
 export class HttpClient {
   private dispatcher: Promise<Dispatcher> | undefined;
+  private tls: ConnectionOptions | undefined;
 
   constructor(private readonly options: HttpClientOptions) {}
 
-  private async open(): Promise<Dispatcher> {
+  /** Renewed certificates get a new pool, and the old one ends with its last request. */
+  private pool(secure: boolean): Promise<Dispatcher> {
+    const tls = secure ? this.options.tls?.current : this.tls;
+    if (this.dispatcher && tls === this.tls) return this.dispatcher;
+    this.dispatcher?.then((old) => old.close()).catch(ignore);
+    this.tls = tls;
+    this.dispatcher = this.open(tls);
+    return this.dispatcher;
+  }
+
+  private async open(tls: ConnectionOptions | undefined): Promise<Dispatcher> {
     const { Agent, EnvHttpProxyAgent, ProxyAgent } = await import("undici");
     const { connectTimeout, proxy } = this.options;
+    const connect = { ...tls, timeout: connectTimeout[0] * 1000 };
     // The answer's time-out is a deadline for the whole exchange, which a trickle of bytes cannot put off.
     const options = {
-      connect: { timeout: connectTimeout[0] * 1000 },
+      connect,
+      requestTls: connect,
       headersTimeout: 0,
       bodyTimeout: 0,
       maxResponseSize: LARGEST_ANSWER,
@@ -53,8 +71,7 @@ export class HttpClient {
     const { connectTimeout, answerTimeout } = this.options;
     const timedOut = (what: string, [seconds, setting]: typeof answerTimeout) =>
       new Error(`timed out after ${seconds} s ${what} ${origin}; ${setting} sets this`);
-    this.dispatcher ??= this.open();
-    const dispatcher = await this.dispatcher;
+    const dispatcher = await this.pool(origin.startsWith("https:"));
     const aborter = new AbortController();
     const abort = () => aborter.abort(signal?.reason);
     const timer = setTimeout(() => aborter.abort(timedOut("waiting for", answerTimeout)), answerTimeout[0] * 1000);

@@ -2,6 +2,7 @@ import { validateHeaderName, validateHeaderValue } from "node:http";
 import {
   basicAuth,
   type Chunk,
+  clientTls,
   compressor,
   defineOutput,
   type Formatter,
@@ -13,6 +14,7 @@ import {
   SettingError,
   type Settings,
   Template,
+  tlsVersion,
   toText,
   UrlTemplate,
   type ValueMap,
@@ -65,6 +67,13 @@ const params = {
       password: param.string("The password.").default("").secret(),
     })
     .optional(),
+  tls_verify_mode: param.choice("Whether the server's certificate is verified.", ["peer", "none"]).default("peer"),
+  tls_ca_cert_path: param.name("The authorities to trust, in place of the usual ones.").optional(),
+  tls_client_cert_path: param.name("A client certificate.").optional(),
+  tls_private_key_path: param.name("Its key.").optional(),
+  tls_private_key_passphrase: param.string("The key's passphrase.").optional().secret(),
+  tls_version: tlsVersion("The lowest version.").default("TLSv1_2"),
+  tls_ciphers: param.name("An OpenSSL cipher list.").optional(),
   reuse_connections: param.ignored("Connections are always reused."),
   ssl_timeout: param.ignored("`open_timeout` covers the handshake."),
 };
@@ -95,6 +104,16 @@ function fixedHeaders(settings: Settings<typeof params>, url: UrlTemplate): Reco
   };
 }
 
+const tlsOf = (settings: Settings<typeof params>) => ({
+  verify: settings.tls_verify_mode === "peer",
+  caPaths: [settings.tls_ca_cert_path],
+  certPath: settings.tls_client_cert_path,
+  keyPath: settings.tls_private_key_path,
+  passphrase: settings.tls_private_key_passphrase,
+  minVersion: settings.tls_version,
+  ciphers: settings.tls_ciphers,
+});
+
 export default defineOutput({
   type: "http",
   summary: "Sends events to an HTTP endpoint.",
@@ -114,6 +133,7 @@ export default defineOutput({
       connectTimeout: [settings.open_timeout, "open_timeout"],
       answerTimeout: [settings.read_timeout, "read_timeout"],
       proxy: settings.proxy,
+      tls: clientTls(tlsOf(settings), log),
     });
     const kindOf = (status: number) => {
       if (!retried) return failureKind(status);

@@ -25,6 +25,7 @@ import {
   toJson,
   Writer,
 } from "../../../lib/index.ts";
+import type { Gatekeeper } from "./gatekeeper.ts";
 import { type Message, readMessage } from "./message.ts";
 import type { ForwardSettings } from "./params.ts";
 
@@ -49,13 +50,16 @@ export class Connection {
     private readonly context: Context,
   ) {}
 
-  async serve(): Promise<void> {
+  async serve(gatekeeper: Gatekeeper | undefined): Promise<void> {
     const { source_address_key, source_hostname_key } = this.settings;
     const address = peerAddress(this.socket);
     if (source_address_key) this.extras.set(source_address_key, address);
     if (source_hostname_key) this.extras.set(source_hostname_key, await hostNameOf(address));
+    const passes = gatekeeper?.challenge(this.socket);
     try {
-      await readStream(this.socket, this.context.closing, (inbox) => this.consume(inbox));
+      await readStream(this.socket, this.context.closing, (inbox) =>
+        !passes || passes(inbox) ? this.consume(inbox) : undefined,
+      );
     } finally {
       await this.answered;
     }

@@ -1,6 +1,7 @@
 import type { Socket } from "node:dgram";
 import { defineInput, ignore, listenUdp, TcpServer } from "../../../lib/index.ts";
 import { Connection } from "./connection.ts";
+import { Gatekeeper } from "./gatekeeper.ts";
 import { params } from "./params.ts";
 
 const HEARTBEAT = Buffer.of(0);
@@ -10,10 +11,14 @@ export default defineInput({
   summary: "Takes events in Fluentd's forward protocol, and acknowledges them once they are safe.",
   params,
   open(settings, context) {
-    const server = new TcpServer(settings, context.log, (socket) => new Connection(socket, settings, context).serve());
+    const gatekeeper = settings.security && new Gatekeeper(settings.security, !settings.deny_keepalive);
+    const server = new TcpServer(settings, context.log, (socket) =>
+      new Connection(socket, settings, context).serve(gatekeeper),
+    );
     let heartbeats: Socket | undefined;
     return {
       async start() {
+        await gatekeeper?.start();
         heartbeats = await listenUdp(settings, context.log, (message, { port, address }) => {
           // An answer is itself a heartbeat, so two routers that answered each other's port would never stop.
           if (message.length <= 1 && port !== 0 && port !== settings.port)

@@ -1,5 +1,7 @@
 import { param, type Settings, serverParams } from "../../../lib/index.ts";
 
+import { securitySection } from "./gatekeeper.ts";
+
 export const params = {
   ...serverParams(24224),
   tag: param.name("Replaces the sender's tag.").optional(),
@@ -12,6 +14,7 @@ export const params = {
   chunk_size_warn_limit: param.size("A larger message is logged.").optional(),
   decompression_size_limit: param.size("The same limit for the entries of a compressed message.").default("256m"),
   deny_keepalive: param.boolean("Closes each connection after one message.").default(false),
+  security: securitySection,
 
   skip_invalid_event: param.ignored("An entry that is no event always becomes a dead letter."),
   resolve_hostname: param.ignored("Names are looked up when `source_hostname_key` is set."),

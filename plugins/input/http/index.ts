@@ -17,6 +17,7 @@ import {
   TooLarge,
   timeFromEpoch,
 } from "../../../lib/index.ts";
+import { auth, authSections } from "./auth.ts";
 import { cors } from "./cors.ts";
 import { type Fields, parseQuery, readPayload } from "./payload.ts";
 import { recordDecoder } from "./records.ts";
@@ -37,6 +38,7 @@ const params = {
   respond_with_empty_img: param.boolean("Answers with a GIF of one pixel.").default(false),
   use_204_response: param.boolean("Answers 204 in place of 200.").default(false),
   dump_error_log: param.boolean("Logs refused requests.").default(true),
+  auth: authSections,
   parse: param.parser("Reads the whole body with this parser, whatever its content type.").optional(),
 };
 
@@ -60,6 +62,7 @@ export default defineInput({
     }
     const app = new Koa();
     if (origins) app.use(cors(origins, credentials));
+    if (settings.auth.length > 0) app.use(auth(settings.auth, context.log));
     app.use(receiver(settings, context));
     return new HttpServer(settings, context.log, app);
   },

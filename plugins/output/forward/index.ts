@@ -1,6 +1,14 @@
-import { defineOutput, messageOf, WeightedTurns } from "../../../lib/index.ts";
+import {
+  type ClientTls,
+  clientTls,
+  defineOutput,
+  type Log,
+  messageOf,
+  SettingError,
+  WeightedTurns,
+} from "../../../lib/index.ts";
 import { messagePacker } from "./messages.ts";
-import { params } from "./params.ts";
+import { type ForwardSettings, params } from "./params.ts";
 import { Server } from "./server.ts";
 
 /** Fluent Bit refuses messages over 6 MB. */
@@ -20,13 +28,35 @@ function inService(servers: readonly Server[], tried: ReadonlySet<Server>): Serv
   return chosen;
 }
 
+function tlsOf(settings: ForwardSettings, log: Log): ClientTls | undefined {
+  const { tls_cert_path: caPaths, tls_client_cert_path: certPath } = settings;
+  if (settings.transport !== "tls") {
+    if (caPaths.length === 0 && !certPath) return undefined;
+    throw new SettingError(
+      certPath ? "tls_client_cert_path" : "tls_cert_path",
+      "certificates would be ignored, and events sent in the clear",
+      "add transport tls",
+    );
+  }
+  const stated = {
+    verify: !settings.tls_insecure_mode,
+    verifyHostname: settings.tls_verify_hostname,
+    keyPath: settings.tls_client_private_key_path,
+    passphrase: settings.tls_client_private_key_passphrase,
+    minVersion: settings.tls_version,
+    ciphers: settings.tls_ciphers,
+  };
+  return clientTls({ ...stated, caPaths, certPath, alsoUsualAuthorities: true }, log);
+}
+
 export default defineOutput({
   type: "forward",
   summary: "Sends events to other routers, Fluentd or Fluent Bit, sharing the load and failing over among them.",
   params,
   buffer: { chunk_keys: "tag" },
   open(settings, context) {
-    const servers = settings.server.map((address) => new Server(address, settings, context.log));
+    const tls = tlsOf(settings, context.log);
+    const servers = settings.server.map((address) => new Server(address, settings, tls, context.log));
     const turns = new WeightedTurns<Server>();
     const packMessages = messagePacker(settings);
     if (servers.length > 1 && settings.heartbeat_type !== "none") {

@@ -1,12 +1,15 @@
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import net from "node:net";
+import tls from "node:tls";
 import { decodeMultiStream } from "@msgpack/msgpack";
-import { milliseconds } from "../../../lib/index.ts";
+import { type ClientTls, milliseconds } from "../../../lib/index.ts";
 import type { ForwardSettings, ServerSettings } from "./params.ts";
 
 /** An ack or a handshake is tiny, so a peer that announces more is not speaking this protocol. */
-const ANSWER_LIMITS = {
+const ANSWER_OPTIONS = {
+  // Salts are random bytes, which some peers send as strings.
+  rawStrings: true,
   maxStrLength: 65_536,
   maxBinLength: 65_536,
   maxArrayLength: 64,
@@ -23,13 +26,21 @@ export class Link {
     socket.on("error", () => socket.destroy());
   }
 
-  static async open({ host, port }: ServerSettings, settings: ForwardSettings): Promise<Link> {
+  static async open(
+    { host, port, name }: ServerSettings,
+    settings: ForwardSettings,
+    secure?: ClientTls,
+  ): Promise<Link> {
     const addresses = settings.dns_round_robin ? await lookup(host, { all: true }) : [];
-    const chosen = addresses[Math.floor(Math.random() * addresses.length)]?.address ?? host;
-    const link = new Link(
-      net.connect({ host: chosen, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }),
+    const address = { host: addresses[Math.floor(Math.random() * addresses.length)]?.address ?? host, port };
+    const servername = [host, name].find((candidate) => candidate && !net.isIP(candidate));
+    const socket = secure ? tls.connect({ ...address, ...secure.current, servername }) : net.connect(address);
+    const link = new Link(socket.setNoDelay().setKeepAlive(true, 60_000));
+    await link.within(
+      settings.connect_timeout,
+      "connecting; connect_timeout sets this",
+      once(socket, secure ? "secureConnect" : "connect"),
     );
-    await link.within(settings.connect_timeout, "connecting; connect_timeout sets this", once(link.socket, "connect"));
     return link;
   }
 
@@ -68,19 +79,26 @@ export class Link {
     return this.within(seconds, "sending; send_timeout sets this", sent);
   }
 
-  /** The peer's next message. `awaited` names it for an error. */
+  private next(): Promise<IteratorResult<unknown>> {
+    this.answers ??= decodeMultiStream<undefined>(this.socket, ANSWER_OPTIONS)[Symbol.asyncIterator]();
+    return this.answers.next();
+  }
+
+  /** The peer's next message, with its strings as bytes. `awaited` names it for an error. */
   async receive(seconds: number, awaited: string): Promise<unknown> {
-    this.answers ??= decodeMultiStream<undefined>(this.socket, ANSWER_LIMITS)[Symbol.asyncIterator]();
-    const { done, value } = await this.within(seconds, `waiting for ${awaited}`, this.answers.next());
+    const { done, value } = await this.within(seconds, `waiting for ${awaited}`, this.next());
     if (done) throw new Error(`the connection was closed while waiting for ${awaited}`);
     return value;
   }
 
   /** Without acks, an orderly close by the peer is the only sign that it has read everything. */
   async finish(seconds: number): Promise<void> {
-    const closed = once(this.socket, "close");
-    this.socket.end().resume();
-    await this.within(seconds, "closing; send_timeout sets this", closed);
+    this.socket.end();
+    const answer = await this.within(seconds, "closing; send_timeout sets this", this.next());
+    this.close();
+    // A receiver that was waiting for a handshake has not taken the events.
+    if (!answer.done)
+      throw new Error("the receiver answered, though no ack was asked for; it may want a <security> handshake");
   }
 
   close(): void {

@@ -1,9 +1,14 @@
-import { param, type Settings } from "../../../lib/index.ts";
+import { param, type Settings, tlsVersion } from "../../../lib/index.ts";
 
 const serverParams = {
   host: param.name("The server's name or address."),
   port: param.port("Its port.").default(24224),
-  name: param.string("What the log calls it.").optional(),
+  name: param
+    .string("What the log calls it, and the name that its certificate must have if `host` is an address.")
+    .optional(),
+  shared_key: param.string("Its own key, in place of the one in `<security>`.").optional().secret(),
+  username: param.string("The user to log in as.").default(""),
+  password: param.string("That user's password.").default("").secret(),
   weight: param.integer("Its share of the chunks.", 0).default(60),
   standby: param.boolean("Uses it only in place of servers that are down.").default(false),
 };
@@ -37,6 +42,29 @@ export const params = {
     .duration("How long a server is passed over after it last failed, if there are others.")
     .default(10),
   dns_round_robin: param.boolean("Connects to a random one of a name's addresses.").default(false),
+
+  security: param
+    .section("The protocol's own handshake, in which each side proves that it has the key.", {
+      self_hostname: param.name("What this router calls itself."),
+      shared_key: param.string("The key.").secret(),
+    })
+    .optional(),
+
+  transport: param.choice("How connections are carried.", ["tcp", "tls"]).default("tcp"),
+  tls_insecure_mode: param.boolean("Does not verify the server's certificate.").default(false),
+  tls_verify_hostname: param.boolean("Verifies the name in it.").default(true),
+  tls_cert_path: param
+    .list("Authorities or certificates to trust, beside the usual ones.")
+    .default("")
+    .alias("tls_ca_cert_path"),
+  tls_allow_self_signed_cert: param
+    .boolean("As in Fluentd, such a certificate must still be in `tls_cert_path`.")
+    .default(false),
+  tls_client_cert_path: param.name("A client certificate.").optional(),
+  tls_client_private_key_path: param.name("Its key.").optional(),
+  tls_client_private_key_passphrase: param.string("The key's passphrase.").optional().secret(),
+  tls_version: tlsVersion("The lowest version.").default("TLSv1_2"),
+  tls_ciphers: param.name("An OpenSSL cipher list.").optional(),
 
   hard_timeout: param.ignored(BY_FAILURES),
   phi_threshold: param.ignored(BY_FAILURES),

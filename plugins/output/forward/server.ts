@@ -1,8 +1,9 @@
 import dgram from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { type Log, messageOf, milliseconds } from "../../../lib/index.ts";
+import { type ClientTls, handshake, type Log, messageOf, milliseconds } from "../../../lib/index.ts";
 import { Link } from "./link.ts";
+import { logIn } from "./log-in.ts";
 import type { Message } from "./messages.ts";
 import type { ForwardSettings, ServerSettings } from "./params.ts";
 
@@ -23,6 +24,7 @@ export class Server {
   constructor(
     private readonly address: ServerSettings,
     private readonly settings: ForwardSettings,
+    private readonly tls: ClientTls | undefined,
     private readonly log: Log,
   ) {
     this.weight = address.weight;
@@ -40,7 +42,12 @@ export class Server {
       if (link.usable && link.openedAt > oldest) return link;
       link.close();
     }
-    return Link.open(this.address, this.settings);
+    const link = await Link.open(this.address, this.settings, this.tls);
+    await logIn(link, this.address, this.settings).catch((error: unknown) => {
+      link.close();
+      throw error;
+    });
+    return link;
   }
 
   async send(messages: readonly Message[]): Promise<void> {
@@ -74,9 +81,9 @@ export class Server {
     while (awaited.size > 0) {
       const answer = await link.receive(this.settings.ack_response_timeout, AN_ACK);
       const ack = typeof answer === "object" && answer !== null && "ack" in answer ? answer.ack : undefined;
-      if (!awaited.delete(ack instanceof Uint8Array ? Buffer.from(ack).toString() : String(ack))) {
+      if (!awaited.delete(handshake.textOf(ack))) {
         throw new Error(
-          Array.isArray(answer) && answer[0] === "HELO"
+          Array.isArray(answer) && handshake.textOf(answer[0]) === "HELO"
             ? "the receiver wants a <security> handshake"
             : "the receiver's answer is not the ack that was asked for",
         );
@@ -89,7 +96,7 @@ export class Server {
     if (this.failedAt === undefined) return;
     try {
       if (this.settings.heartbeat_type === "udp") await this.udpHeartbeat();
-      else (await Link.open(this.address, { ...this.settings, connect_timeout: this.patience })).close();
+      else (await Link.open(this.address, { ...this.settings, connect_timeout: this.patience }, this.tls)).close();
       if (this.up) this.failedAt = undefined;
     } catch {
       if (this.failedAt !== undefined) this.failedAt = performance.now();
