@@ -1,5 +1,8 @@
 // The plugin API: all that a plugin, built in or not, may import. Nothing here loads a large library until it is used.
 
+// Services
+export type { Credentials } from "./aws/credentials.ts";
+export type { RequestSigner } from "./aws/signer.ts";
 // Routing and delivery
 export type { Log } from "./base/log.ts";
 export { deferred, ignore, milliseconds, unlessAborted, until } from "./base/waiting.ts";
@@ -65,3 +68,4 @@ export { TIME_TYPES, timeParams, timeWriter, zoneOf } from "./plugin/time-params
 export type { Emitter } from "./routing/emitter.ts";
 export type { Target } from "./routing/label.ts";
 export { checkTag, tagMatcher } from "./routing/pattern.ts";
+export const loadAws = () => import("./aws/index.ts");

@@ -1,0 +1,66 @@
+// Stand-ins for AWS on loopback.
+import { createHash, createHmac } from "node:crypto";
+import { onTestFinished, vi } from "vitest";
+import { httpReceiver } from "./peers.js";
+import { scratchFolder } from "./scratch.js";
+
+/** Leaves the SDK nothing of the machine's own to find, and nowhere to go but `url`. */
+export function isolateAws(url, env = {}) {
+  const nowhere = `${scratchFolder()}/none`;
+  for (const name of Object.keys(process.env)) if (/^AWS_|_proxy$/i.test(name)) vi.stubEnv(name, undefined);
+  const all = {
+    AWS_EC2_METADATA_DISABLED: "true",
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: url,
+    AWS_ENDPOINT_URL: url,
+    AWS_CONFIG_FILE: nowhere,
+    AWS_SHARED_CREDENTIALS_FILE: nowhere,
+    ...env,
+  };
+  for (const [name, value] of Object.entries(all)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+}
+
+/** Grants every role the key `ROLEKEY` with the secret `role-secret`. `asked()` gives each request's form. */
+export async function tokenService() {
+  const formOf = ({ body }) => Object.fromEntries(new URLSearchParams(body));
+  const service = await httpReceiver((request) => {
+    const { Action } = formOf(request);
+    const credentials = `<AccessKeyId>ROLEKEY</AccessKeyId><SecretAccessKey>role-secret</SecretAccessKey>
+      <SessionToken>role-token</SessionToken><Expiration>${new Date(Date.now() + 3_600_000).toISOString()}</Expiration>`;
+    const body = `<${Action}Response><${Action}Result><Credentials>${credentials}</Credentials></${Action}Result></${Action}Response>`;
+    return { status: 200, body };
+  });
+  return { ...service, asked: () => service.requests.map(formOf) };
+}
+
+const sha256 = (data) => createHash("sha256").update(data).digest("hex");
+const encode = (text) =>
+  encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
+
+/** Checks a received request as AWS's documentation of Signature Version 4 says to. Gives its `key/region/service`. */
+export function signerOf({ method, url, headers, bytes }, secret) {
+  const [, key, scope, names, signature] = /Credential=(\w+)\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(
+    headers.authorization,
+  );
+  const { pathname, searchParams } = new URL(url, "http://any");
+  const canonical = [
+    method,
+    pathname.split("/").map(encode).join("/"),
+    Array.from(searchParams, (pair) => pair.map(encode).join("="))
+      .sort()
+      .join("&"),
+    names
+      .split(";")
+      .map((name) => `${name}:${headers[name]}\n`)
+      .join(""),
+    names,
+    sha256(bytes),
+  ];
+  const text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, sha256(canonical.join("\n"))].join("\n");
+  const parts = scope.split("/");
+  const expected = [...parts, text].reduce(
+    (key, part) => createHmac("sha256", key).update(part).digest(),
+    `AWS4${secret}`,
+  );
+  return expected.toString("hex") === signature ? [key, parts[1], parts[2]].join("/") : "a wrong signature";
+}
