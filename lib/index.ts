@@ -44,7 +44,6 @@ export { Zone } from "./lang/time/zone.ts";
 export { watch } from "./lang/watchdog.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
-export { compressor, decompress, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
 export { hostNameOf } from "./net/host-names.ts";
 export { basicAuth, failureKind, HttpClient, type HttpResponse, httpFailure, isSuccess } from "./net/http-client.ts";
