@@ -42,6 +42,11 @@ export { Regex } from "./lang/regex/regex.ts";
 export { strftime } from "./lang/time/strftime.ts";
 export { Zone } from "./lang/time/zone.ts";
 export { watch } from "./lang/watchdog.ts";
+// Feeding a parser from a stream
+export type { Encoding } from "./lines/encoding.ts";
+export type { FeedOptions, LineFeed, LineStream } from "./lines/feed.ts";
+export type { Framer, Framing, Unread } from "./lines/framing.ts";
+export type { Message, Origin } from "./lines/messages.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
@@ -68,3 +73,6 @@ export type { Emitter } from "./routing/emitter.ts";
 export type { Target } from "./routing/label.ts";
 export { checkTag, tagMatcher } from "./routing/pattern.ts";
 export const loadAws = () => import("./aws/index.ts");
+
+/** `LineFeed` and the framings: how an input that carries text or bytes feeds its parser. */
+export const loadLines = () => import("./lines/index.ts");

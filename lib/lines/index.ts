@@ -1,0 +1,3 @@
+export { encodingNamed } from "./encoding.ts";
+export { LineFeed } from "./feed.ts";
+export { delimited, messagePackValues, octetCounted } from "./framing.ts";
