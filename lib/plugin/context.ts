@@ -29,7 +29,9 @@ export interface Context {
 
   /** Sends an event to `@ERROR`, or else makes it a dead letter. The current receipt covers that. */
   reject(event: Event, reason: string): void;
-  /** The same for input that cannot be read. Set `acknowledged` if its sender is told that it arrived. */
+  /** Whether `reject` would send an event with this tag to `@ERROR`. */
+  errorLabelTakes(tag: string): boolean;
+  /** As `reject`, for input that cannot be read. Set `acknowledged` if its sender is told that it arrived. */
   rejectUnparsed(tag: string, bytes: Span, reason: string, acknowledged?: boolean): void;
 
   /** State that survives a crash. Ask in `open`; it is filled in before `start`. */

@@ -109,6 +109,10 @@ export class Plugin implements Context {
     this.outlet.reject(event, reason);
   }
 
+  errorLabelTakes(tag: string): boolean {
+    return this.outlet.errorLabelTakes(tag);
+  }
+
   rejectUnparsed(tag: string, bytes: Span, reason: string, acknowledged?: boolean): void {
     this.outlet.rejectUnparsed(tag, bytes, reason, acknowledged);
   }
