@@ -72,7 +72,13 @@ export { TIME_TYPES, timeParams, timeWriter, zoneOf } from "./plugin/time-params
 export type { Emitter } from "./routing/emitter.ts";
 export type { Target } from "./routing/label.ts";
 export { checkTag, tagMatcher } from "./routing/pattern.ts";
+
 export const loadAws = () => import("./aws/index.ts");
 
 /** `LineFeed` and the framings: how an input that carries text or bytes feeds its parser. */
 export const loadLines = () => import("./lines/index.ts");
+
+// Remembering earlier events
+export { type Ending, HeldGroups, holdingParams } from "./state/groups.ts";
+export { boundedKey, type Kept, keep, keepEvent, keyOf, loadKept, reviveEvent, saveKept, spell } from "./state/kept.ts";
+export { HeldLines } from "./state/lines.ts";
