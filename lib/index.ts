@@ -51,7 +51,15 @@ export type { Message, Origin } from "./lines/messages.ts";
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
 export { hostNameOf } from "./net/host-names.ts";
-export { basicAuth, failureKind, HttpClient, type HttpResponse, httpFailure, isSuccess } from "./net/http-client.ts";
+export {
+  basicAuth,
+  escapeHeader,
+  failureKind,
+  HttpClient,
+  type HttpResponse,
+  httpFailure,
+  isSuccess,
+} from "./net/http-client.ts";
 export { HttpServer, readBody } from "./net/http-server.ts";
 export { ClientNetwork, clientNetworkParams } from "./net/networks.ts";
 export { sameSecret } from "./net/secrets.ts";

@@ -7,8 +7,10 @@ export function sdkHandler(client: HttpClient) {
   return {
     async handle(request: HttpRequest, { abortSignal }: HttpHandlerOptions = {}) {
       const { protocol, hostname, port, path, query = {}, method, headers, body } = request;
+      const search = buildQueryString(query);
       const answer = await client.request({
-        url: `${protocol}//${hostname}${port ? `:${port}` : ""}${path}?${buildQueryString(query)}`,
+        url: `${protocol}//${hostname}${port ? `:${port}` : ""}`,
+        path: search ? `${path}?${search}` : path,
         method,
         headers,
         body,

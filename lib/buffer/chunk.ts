@@ -57,6 +57,11 @@ export class Chunk {
     return this.stored.key;
   }
 
+  /** When its first event arrived, in seconds. The same after a restart. */
+  get createdAt(): number {
+    return this.stored.createdAt / 1000;
+  }
+
   get count(): number {
     return this.selection.count;
   }

@@ -17,6 +17,8 @@ export interface HttpClientOptions {
 
 export interface HttpRequest {
   readonly url: string | URL;
+  /** Sent in place of the URL's path and query, where `.` and `..` in them must not be resolved. */
+  readonly path?: string;
   readonly method: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Uint8Array | string;
@@ -80,7 +82,7 @@ export class HttpClient {
       const { statusCode, headers, body } = await dispatcher.request({
         ...request,
         origin,
-        path: pathname + search,
+        path: request.path ?? pathname + search,
         signal: aborter.signal,
       });
       return { status: statusCode, headers, body: Buffer.from(await body.arrayBuffer()) };
@@ -117,6 +119,9 @@ export function httpFailure({ status, headers, body }: HttpResponse, kind = fail
     retryAfter || undefined,
   );
 }
+
+/** Whatever a header cannot carry, line breaks above all, is percent-encoded. */
+export const escapeHeader = (text: string) => text.replace(/[^ -~]+/g, (run) => encodeURIComponent(run));
 
 export function basicAuth(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;

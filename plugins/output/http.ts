@@ -5,6 +5,7 @@ import {
   clientTls,
   compressor,
   defineOutput,
+  escapeHeader,
   type Formatter,
   failureKind,
   HttpClient,
@@ -89,9 +90,6 @@ function writeArray(chunk: Chunk, formatter: Formatter, out: Writer): void {
   }, out);
   if (out.length > 0) out.text("]");
 }
-
-/** Whatever a header cannot carry, line breaks above all, is percent-encoded. */
-const escapeHeader = (text: string) => text.replace(/[^ -~]+/g, (run) => encodeURIComponent(run));
 
 function fixedHeaders(settings: Settings<typeof params>, url: UrlTemplate): Record<string, string> {
   const { auth, content_type, json_array, format, compress } = settings;
