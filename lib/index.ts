@@ -15,7 +15,7 @@ export type { Params, Settings } from "./config/param.ts";
 export { SettingError } from "./config/problems.ts";
 export type { Section } from "./config/tree.ts";
 // Events
-export { BadInput, messageOf } from "./event/bad-input.ts";
+export { BadInput, messageOf, quoted } from "./event/bad-input.ts";
 export { allReceipts, Batch, bothReceipts, type Receipt } from "./event/batch.ts";
 export { BatchWriter } from "./event/batch-writer.ts";
 // Bytes, for parsers, formatters and protocols
@@ -39,7 +39,10 @@ export { inspect } from "./format/inspect.ts";
 export { escapePath, expandPath } from "./format/path.ts";
 // Languages
 export { Regex } from "./lang/regex/regex.ts";
+export { freeForm } from "./lang/time/free-form.ts";
 export { strftime } from "./lang/time/strftime.ts";
+export { strptime, type TimeSpelling } from "./lang/time/strptime.ts";
+export { readTime, TimeReader } from "./lang/time/time-reader.ts";
 export { Zone } from "./lang/time/zone.ts";
 export { watch } from "./lang/watchdog.ts";
 // Feeding a parser from a stream
@@ -69,6 +72,12 @@ export { type ClientTls, type ClientTlsSettings, clientTls } from "./net/tls-cli
 export { tlsVersion } from "./net/tls-files.ts";
 export { listenUdp } from "./net/udp-server.ts";
 export { UrlTemplate } from "./net/url-template.ts";
+// What parsers share
+export { CaptureWriter, regexParser } from "./parse/captures.ts";
+export { extractor, extractParams, extractSection } from "./parse/extract.ts";
+export { type ParserSettings, parserParams } from "./parse/params.ts";
+export { type Column, RecordWriter } from "./parse/record-writer.ts";
+// Sections and settings that plugins share
 export type { Context } from "./plugin/context.ts";
 export type { BufferedOutput, Filter, Formatter, Input, Output, Parser } from "./plugin/definitions.ts";
 export { defineFilter, defineFormatter, defineInput, defineOutput, defineParser } from "./plugin/definitions.ts";
@@ -76,7 +85,7 @@ export { injector, injectParams, injectSection } from "./plugin/inject.ts";
 export { lineEnding, lineParams } from "./plugin/line-params.ts";
 export { hostOf, param } from "./plugin/params.ts";
 export { Printer, printerParams } from "./plugin/printer.ts";
-export { TIME_TYPES, timeParams, timeWriter, zoneOf } from "./plugin/time-params.ts";
+export { TIME_TYPES, timeParams, timeReader, timeReadingParams, timeWriter, zoneOf } from "./plugin/time-params.ts";
 export type { Emitter } from "./routing/emitter.ts";
 export type { Target } from "./routing/label.ts";
 export { checkTag, tagMatcher } from "./routing/pattern.ts";

@@ -23,3 +23,8 @@ export function messageOf(error: unknown): string {
   const cause = error.cause === undefined ? "" : messageOf(error.cause);
   return error.message.includes(cause) ? error.message : `${error.message}: ${cause}`;
 }
+
+/** The start of a text from outside, fit for a message. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}...` : text);
+}

@@ -11,8 +11,11 @@ import { contentAt, isArray, isExtension, isMap, numberAt, sizeAt, skip } from "
 
 const json = new JsonReader();
 
+/** A `BatchWriter`, or something that works on records on their way to one. */
+export type RecordSink = Pick<BatchWriter, "begin" | "commit">;
+
 /** Adds a JSON object, or each object of a JSON array. After a `BadInput`, some may have been added. */
-export function addJsonRecords({ source, start, end }: Span, out: BatchWriter, tag: string, time: EventTime): void {
+export function addJsonRecords({ source, start, end }: Span, out: RecordSink, tag: string, time: EventTime): void {
   const addOne = () => {
     const isObject = json.atObject;
     json.read(out.begin());
@@ -27,7 +30,7 @@ export function addJsonRecords({ source, start, end }: Span, out: BatchWriter, t
 /** The same for MessagePack, where several maps or arrays may also follow one another. */
 export function addMessagePackRecords(
   { source, start, end }: Span,
-  out: BatchWriter,
+  out: RecordSink,
   tag: string,
   time: EventTime,
 ): void {

@@ -53,6 +53,16 @@ export interface Parser extends Lifecycle {
   parse(text: Text, out: BatchWriter, tag: string, time: EventTime): void;
   /** As for a filter. */
   readonly bounded?: boolean;
+  /** Seconds that one text may take, in place of the watchdog's own limit. */
+  readonly timeout?: number;
+  /** Without this, an input skips blank lines. */
+  readonly keepsBlankLines?: boolean;
+  /** If present, an input joins lines before parsing: up to the next first line, or else until `parse` succeeds. */
+  readonly multiline?: { isFirstLine?(line: Text): boolean };
+  /** The input is MessagePack, and is framed by value, not by line. */
+  readonly binary?: boolean;
+  /** For the parser filter: an event whose text holds no time keeps its own, and does not get the present one. */
+  readonly keepsTime?: boolean;
 }
 
 export interface Formatter extends Lifecycle {

@@ -2,9 +2,13 @@
 import type { Settings } from "../config/param.ts";
 import { param } from "../config/params.ts";
 import { SettingError } from "../config/problems.ts";
+import { messageOf } from "../event/bad-input.ts";
 import type { EventTime } from "../event/time.ts";
 import { float, integer, type Value } from "../event/value.ts";
+import { freeForm } from "../lang/time/free-form.ts";
 import { strftime } from "../lang/time/strftime.ts";
+import { strptime, type TimeSpelling } from "../lang/time/strptime.ts";
+import { ANY_TIME, epoch, TimeReader } from "../lang/time/time-reader.ts";
 import { Zone } from "../lang/time/zone.ts";
 
 export const timeParams = {
@@ -53,4 +57,45 @@ export function timeWriter(type: TimeType, settings: TimeSettings): (time: Event
 
 function microseconds({ seconds, nanoseconds }: EventTime): number {
   return seconds * 1e6 + Math.floor(nanoseconds / 1000);
+}
+
+export const timeReadingParams = {
+  time_type: param
+    .choice("How the time is written. By default `string` if there is a `time_format`.", [...TIME_TYPES, "mixed"])
+    .optional(),
+  ...timeParams,
+  time_format: param.string("A strptime pattern, or `%iso8601`. Without one, common spellings are read.").optional(),
+  time_format_fallbacks: param.list("Patterns to try next, in order; or `unixtime` or `float`.").optional(),
+};
+
+export type TimeReadingSettings = Settings<typeof timeReadingParams>;
+
+function spellingOf(format: string, zone: Zone): TimeSpelling {
+  if (format === "float" || format.startsWith("unixtime")) return epoch(format === "unixtime");
+  try {
+    return strptime(format, zone);
+  } catch (error) {
+    throw new SettingError("time_format", messageOf(error), `in ${format}`);
+  }
+}
+
+/** Makes the reader that the settings describe. `usualType` holds if they state neither a type nor a format. */
+export function timeReader(settings: Partial<TimeReadingSettings>, usualType: TimeType = "string"): TimeReader {
+  const { time_format, time_format_fallbacks = [], timezone, localtime, utc } = settings;
+  const zone = zoneOf({ time_format, timezone, localtime, utc });
+  const type = settings.time_type ?? (time_format ? "string" : usualType);
+  const formats = [...(time_format ? [time_format] : []), ...time_format_fallbacks];
+  if (type === "mixed" && formats.length === 0)
+    throw new SettingError("time_type", "time_type mixed needs a time_format or time_format_fallbacks");
+  const stated = formats.map((format) => spellingOf(format, zone));
+  if (type === "mixed" || (type === "string" && time_format))
+    return new TimeReader(stated, `a real date and time in the format ${formats.join(" or ")}`);
+  if (type === "string") return new TimeReader([...stated, compactDate(zone), epoch(false), freeForm(zone)], ANY_TIME);
+  return new TimeReader([epoch(type === "unixtime"), ...stated, freeForm(zone)], ANY_TIME, true);
+}
+
+/** `20230405` and `20230405060708` are dates, as no count since 1970 has that many digits in our times. */
+function compactDate(zone: Zone): TimeSpelling {
+  const read = freeForm(zone);
+  return (source, start, end) => (end - start === 8 || end - start === 14 ? read(source, start, end) : undefined);
 }
