@@ -64,3 +64,32 @@ export function signerOf({ method, url, headers, bytes }, secret) {
   );
   return expected.toString("hex") === signature ? [key, parts[1], parts[2]].join("/") : "a wrong signature";
 }
+
+/**
+ * Enough of S3 for single writes to the bucket `logs`. `objects` maps a key to the request that wrote it.
+ * `interfere(request, serve)` may answer in its place.
+ */
+export async function objectStore(options) {
+  const objects = new Map();
+  const serve = (request) => {
+    const key = decodeURIComponent(request.url.replace(/^\/logs\/?|\?.*/g, ""));
+    const stored = objects.get(key);
+    if (key === "") return 200;
+    if (request.method === "HEAD")
+      return stored
+        ? { status: 200, headers: { "x-amz-meta-router-chunk": stored.headers["x-amz-meta-router-chunk"] } }
+        : 404;
+    if (stored && request.headers["if-none-match"] === "*") return 412;
+    objects.set(key, request);
+    return 200;
+  };
+  const receiver = await httpReceiver((request) => store.interfere(request, serve), options);
+  isolateAws(receiver.url);
+  const store = {
+    ...receiver,
+    objects,
+    interfere: (request) => serve(request),
+    settings: `s3_bucket logs\ns3_endpoint ${receiver.url}\naws_key_id KEY\naws_sec_key secret`,
+  };
+  return store;
+}
