@@ -5,8 +5,10 @@ export type { Credentials } from "./aws/credentials.ts";
 export type { RequestSigner } from "./aws/signer.ts";
 // Routing and delivery
 export type { Log } from "./base/log.ts";
+export { tryLock } from "./base/state-folder.ts";
 export { deferred, ignore, milliseconds, unlessAborted, until } from "./base/waiting.ts";
 export { WeightedTurns } from "./base/weighted.ts";
+export { syncToDevice } from "./buffer/body.ts";
 export { type Chunk, WriteFailure } from "./buffer/chunk.ts";
 export type { Journal } from "./buffer/journal.ts";
 export { Template } from "./buffer/template.ts";

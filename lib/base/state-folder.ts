@@ -6,8 +6,12 @@ export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
 
 /** Takes a lock that the system drops with the process, however that ends. Closing the descriptor releases it. */
+export function tryLock(descriptor: number): boolean {
+  return createRequire(import.meta.url)("fs-native-extensions").tryLock(descriptor);
+}
+
+/** Opens and locks a file, or throws. */
 export function lockFile(path: string, what: string): number {
-  const { tryLock }: { tryLock(descriptor: number): boolean } = createRequire(import.meta.url)("fs-native-extensions");
   const descriptor = openSync(path, "a", PRIVATE_FILE);
   if (tryLock(descriptor)) return descriptor;
   closeSync(descriptor);

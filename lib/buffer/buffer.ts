@@ -18,6 +18,8 @@ export interface ChunkWriter {
   write(chunk: Chunk): Promise<void> | void;
   /** The most bytes of MessagePack that one write should hold. A larger chunk comes in parts, each tracked by itself. */
   readonly writeLimit?: number;
+  /** Set by an output whose writes wait, by design, for later ones: how many may be open, whatever `<buffer>` says. */
+  readonly openWrites?: number;
 }
 
 export interface BufferOptions {
@@ -65,9 +67,9 @@ export class EventBuffer {
       log,
       counters,
       retry: plan.retryPolicy(options.secondary !== undefined),
-      concurrency: settings.flush_thread_count,
+      concurrency: options.primary.openWrites ?? settings.flush_thread_count,
       writeLimit: options.primary.writeLimit ?? Number.POSITIVE_INFINITY,
-      slowSeconds: options.slowSeconds,
+      slowSeconds: options.primary.openWrites ? Number.POSITIVE_INFINITY : options.slowSeconds,
       write: async (chunk) =>
         chunk.key.scheme === plan.keys.scheme ? options.primary.write(chunk) : this.sortAgain(chunk),
       giveUp: (open, reasonOf) => this.giveUp(open, reasonOf),

@@ -5,6 +5,7 @@ import type { ChunkKeys } from "../buffer/chunk-key.ts";
 import type { Journal, JournalOptions } from "../buffer/journal.ts";
 import type { Span } from "../event/bytes.ts";
 import type { Event } from "../event/event.ts";
+import type { Writer } from "../event/writer.ts";
 import type { Emitter } from "../routing/emitter.ts";
 
 /** What the router offers a plugin. A parser or a formatter shares the context of the plugin that it is in. */
@@ -48,4 +49,6 @@ export interface Context {
 
   /** For a buffered output: how its chunks are keyed. */
   readonly chunkKeys: ChunkKeys;
+  /** For an output in `<secondary>`: the output that it stands in for. */
+  readonly primary: { readonly formatter: { format(event: Event, out: Writer): void } | undefined } | undefined;
 }

@@ -5,7 +5,7 @@ import type { SectionReader } from "../config/param.ts";
 import { param } from "../config/params.ts";
 import { allReceipts, type Batch, bothReceipts } from "../event/batch.ts";
 import type { Event } from "../event/event.ts";
-import type { Definition, DirectOutput, Filter, Output } from "../plugin/definitions.ts";
+import type { Definition, DirectOutput, Filter, Formatter, Output } from "../plugin/definitions.ts";
 import { injector, injectSection } from "../plugin/inject.ts";
 import { FilterChain, type Step } from "../routing/filter-chain.ts";
 import type { Target } from "../routing/label.ts";
@@ -93,6 +93,9 @@ async function loadSecondary(primary: OutputLoader, reader: SectionReader): Prom
   );
   if (!loader) return undefined;
   loader.plugin.chunkKeys = primary.plugin.chunkKeys;
+  loader.plugin.primary = {
+    formatter: primary.plugin.instances.findLast((each): each is Formatter => "format" in each),
+  };
   const output = await loader.open();
   return output && writerOf(loader.plugin, output);
 }

@@ -38,6 +38,7 @@ export class Plugin implements Context {
   /** Its stores and its secondary. */
   readonly children: Plugin[] = [];
   chunkKeys = new ChunkKeys([]);
+  primary: Context["primary"];
   /** Set for an output that has a buffer, which is made at `prepare`. */
   bufferSetup: Pick<BufferOptions, "plan" | "primary" | "secondary" | "slowSeconds"> | undefined;
   buffer: EventBuffer | undefined;
