@@ -39,10 +39,10 @@ export async function decompress(encoding: string, bytes: Uint8Array, limit: num
 }
 
 /** Throws at once if this Node lacks the codec. */
-export function compressor(encoding: "gzip" | "zstd"): (bytes: Uint8Array) => Promise<Buffer> {
+export function compressor(encoding: "gzip" | "zstd", gzipLevel?: number): (bytes: Uint8Array) => Promise<Buffer> {
   const encode: Codec | undefined = encoding === "gzip" ? zlib.gzip : zstdCompress;
   if (!encode) throw new BadInput(NO_ZSTD);
-  return (bytes) => promisify(encode)(bytes, { chunkSize });
+  return (bytes) => promisify(encode)(bytes, { chunkSize, level: gzipLevel });
 }
 
 /** `compressor` for content that comes in pieces. */
