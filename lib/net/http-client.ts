@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { ConnectionOptions } from "node:tls";
 import type { Dispatcher } from "undici";
 import { ignore } from "../base/waiting.ts";
@@ -95,6 +96,14 @@ export class HttpClient {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     }
+  }
+
+  /** For an answer that goes on and on. Only `signal` limits how long. */
+  async stream({ url, ...request }: HttpRequest): Promise<{ status: number; body: Readable }> {
+    const { origin, pathname, search } = new URL(url);
+    const dispatcher = await this.pool(origin.startsWith("https:"));
+    const { statusCode, body } = await dispatcher.request({ ...request, origin, path: pathname + search });
+    return { status: statusCode, body };
   }
 
   async close(): Promise<void> {

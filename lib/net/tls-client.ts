@@ -11,6 +11,8 @@ export interface ClientTlsSettings {
   /** Authorities to trust, in place of the usual ones unless `alsoUsualAuthorities`. */
   readonly caPaths?: readonly (string | undefined)[] | undefined;
   readonly alsoUsualAuthorities?: boolean;
+  /** Trusts an intermediate authority in `caPaths` without its root. */
+  readonly partialChain?: boolean;
   readonly certPath?: string | undefined;
   readonly keyPath?: string | undefined;
   readonly passphrase?: string | undefined;
@@ -36,7 +38,14 @@ export function clientTls(settings: ClientTlsSettings, log: Log): ClientTls {
       passphrase: passphrase || undefined,
     };
     return {
-      secureContext: tls.createSecureContext({ ca, ...identity, minVersion, maxVersion, ciphers }),
+      secureContext: tls.createSecureContext({
+        ca,
+        allowPartialTrustChain: settings.partialChain,
+        ...identity,
+        minVersion,
+        maxVersion,
+        ciphers,
+      }),
       rejectUnauthorized: settings.verify ?? true,
       ...(settings.verifyHostname === false && { checkServerIdentity: () => undefined }),
     };

@@ -39,6 +39,8 @@ export interface Context {
   journal<State>(options: JournalOptions<State>): Journal<State>;
   /** A private folder of the plugin's own, made and locked on first use. Not before `start`. */
   stateFolder(): StateFolder;
+  /** The folder that Fluentd gives a plugin with an `@id`, under a stated `root_dir`. It may not exist. */
+  fluentdFolder(worker?: number): string | undefined;
   /** Refuses the configuration if another plugin has claimed the same file. Call it in `open`. */
   claim(setting: string, path: string): void;
 

@@ -137,6 +137,11 @@ export class Plugin implements Context {
     }
   }
 
+  fluentdFolder(worker = this.workerId): string | undefined {
+    const { root_dir } = this.services.system;
+    return root_dir && this.id ? resolve(root_dir, `worker${worker}`, this.id) : undefined;
+  }
+
   claim(setting: string, path: string): void {
     this.claims.push({ setting, path: resolve(path) });
   }
