@@ -9,7 +9,7 @@ import { skip } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";
 import { type Body, FileBody, MemoryBody } from "./body.ts";
 import { type ChunkKey, NO_KEY, parseChunkKey } from "./chunk-key.ts";
-import { type Frame, FrameReader, framesOf, writeFrame } from "./frame.ts";
+import { type Frame, type FrameHeader, FrameReader, framesOf, writeFrame } from "./frame.ts";
 import { type Range, Selection } from "./selection.ts";
 
 /** A batch from a chunk, with the number of its first event there. */
@@ -115,6 +115,16 @@ export class StoredChunk {
     return framesOf(this.body, (start, end) => this.setAside(start, end));
   }
 
+  /** Only a chunk that has lain on the disk is checked ahead, so that the plan leaves its damaged frames out. */
+  private *headers(): Generator<FrameHeader> {
+    const reader = new FrameReader(this.body, (start, end) => this.setAside(start, end));
+    try {
+      for (let header = reader.next(); header; header = reader.next()) if (!this.recovered || reader.read()) yield header;
+    } finally {
+      reader.close();
+    }
+  }
+
   private setAside(start: number, end: number): void {
     this.damagedAt ??= new Set();
     if (this.damagedAt.has(start)) return;
@@ -152,15 +162,15 @@ export class StoredChunk {
     let partSize = Number.POSITIVE_INFINITY;
     let sound = 0;
     this.contentSize = 0;
-    for (const { first, count, start, end } of this.frames()) {
-      if (parts.length === 0 || partSize + end - start > sizeLimit) {
+    for (const { first, count, contentSize } of this.headers()) {
+      if (parts.length === 0 || partSize + contentSize > sizeLimit) {
         parts.push([]);
         partSize = 0;
       }
       parts.at(-1)?.push([first, first + count]);
-      partSize += end - start;
+      partSize += contentSize;
       sound += count;
-      this.contentSize += end - start;
+      this.contentSize += contentSize;
       this.count = Math.max(this.count, first + count);
     }
     if (sound < this.count) this.home.onLost?.(this.count - sound);

@@ -49,18 +49,16 @@ function spells(view: DataView, start: number, end: number, text: string): boole
 
 const GOLDEN_RATIO = 0x9e3779b1 | 0;
 
-/** A quick 32-bit hash whose high bits are the best mixed. */
+/** A hash of the length and the first and last four bytes, so it needs no loop. Its high bits are the best mixed. */
 export function hashBytes(view: DataView, start: number, end: number): number {
-  let hash = end - start;
-  if (hash < 4) {
-    for (let at = start; at < end; at++) hash = (hash << 8) | view.getUint8(at);
-    return Math.imul(hash, GOLDEN_RATIO);
+  const length = end - start;
+  if (length >= 4) {
+    const head = Math.imul(view.getInt32(start, true) + length, GOLDEN_RATIO);
+    return Math.imul(head ^ (head >>> 15) ^ view.getInt32(end - 4, true), GOLDEN_RATIO);
   }
-  for (let at = start; at < end - 4; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), GOLDEN_RATIO);
-    hash ^= hash >>> 15;
-  }
-  return Math.imul(hash ^ view.getInt32(end - 4, true), GOLDEN_RATIO);
+  if (length === 0) return 0;
+  const bytes = view.getUint8(start) | (view.getUint8(start + (length >> 1)) << 8) | (view.getUint8(end - 1) << 16);
+  return Math.imul(bytes | (length << 24), GOLDEN_RATIO);
 }
 
 export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {

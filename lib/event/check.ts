@@ -2,7 +2,7 @@
 import { BadInput, MAX_DEPTH, tooDeep } from "./bad-input.ts";
 import type { Bytes } from "./bytes.ts";
 import { copyWithCleanKeys, KeyWatch } from "./repeated-keys.ts";
-import { contentAt, headerSize, isArray, isMap, isString, sizeAt } from "./unpack.ts";
+import { headerSize, isArray, isMap, isString, sizeAt } from "./unpack.ts";
 import type { Writer } from "./writer.ts";
 
 const NEVER_USED = 0xc1;
@@ -11,10 +11,64 @@ const keys = new KeyWatch();
 const cutShort = () => new BadInput("the MessagePack data ends in the middle of a value");
 const notMessagePack = () => new BadInput("the byte 0xc1 is not MessagePack");
 
-/** Checks the value at `start` and returns its end. Afterwards `keysAreClean` says if it may enter a batch as it is. */
+// What `check` keeps of each container that it is inside. A map has a key and a value for each pair.
+const ITEMS_LEFT = 0;
+const KEYS_BASE = 1;
+const KEYS_SEEN = 2;
+const FRAME_SIZE = 3;
+const outer = new Int32Array(MAX_DEPTH * FRAME_SIZE);
+/** In place of `KEYS_BASE`, for an array. */
+const NO_KEYS = -1;
+
+/**
+ * Checks the value at `start` and returns its end. Afterwards `keysAreClean` says if it may enter a batch as it is.
+ * Every byte from the network passes here, so it is one loop, with its own stack in place of recursion.
+ */
 export function check(view: DataView, start: number, limit: number): number {
+  let at = start;
+  let top = 0;
+  let left = 1;
+  let base = NO_KEYS;
+  let seen = 0;
   keys.reset();
-  return checkValue(view, start, limit, 0);
+  for (;;) {
+    if (at >= limit) throw cutShort();
+    const marker = view.getUint8(at);
+    const isKey = base !== NO_KEYS && (left & 1) === 0;
+    const short = (marker & 0xe0) === 0xa0;
+    const content = at + (short ? 1 : headerSize(marker));
+    if (content > limit) throw cutShort();
+    const size = short ? marker & 0x1f : sizeAt(view, at);
+    // No item is smaller than a byte, so this holds for containers too.
+    if (size > limit - content) throw cutShort();
+    left--;
+    at = content + size;
+    if (short || isString(marker)) {
+      if (isKey) seen = keys.add(view, content, at, base, seen);
+    } else {
+      if (marker === NEVER_USED) throw notMessagePack();
+      if (isKey) keys.suspicious = true;
+      if (isMap(marker) || isArray(marker)) {
+        if (top === outer.length) throw tooDeep();
+        outer[top + ITEMS_LEFT] = left;
+        outer[top + KEYS_BASE] = base;
+        outer[top + KEYS_SEEN] = seen;
+        top += FRAME_SIZE;
+        at = content;
+        left = isMap(marker) ? size * 2 : size;
+        base = isMap(marker) ? keys.top : NO_KEYS;
+        seen = 0;
+      }
+    }
+    while (left === 0) {
+      if (top === 0) return at;
+      if (base !== NO_KEYS) keys.top = base;
+      top -= FRAME_SIZE;
+      left = outer[top + ITEMS_LEFT] as number;
+      base = outer[top + KEYS_BASE] as number;
+      seen = outer[top + KEYS_SEEN] as number;
+    }
+  }
 }
 
 export function keysAreClean(): boolean {
@@ -27,41 +81,6 @@ export function copyChecked(source: Bytes, start: number, limit: number, out: Wr
   if (keysAreClean()) out.copy(source, start, end);
   else copyWithCleanKeys(source, start, out);
   return end;
-}
-
-function checkValue(view: DataView, at: number, limit: number, depth: number): number {
-  if (at >= limit) throw cutShort();
-  const marker = view.getUint8(at);
-  const end = (marker & 0xe0) === 0xa0 ? at + 1 + (marker & 0x1f) : checkOther(view, at, limit, depth, marker);
-  if (end > limit) throw cutShort();
-  return end;
-}
-
-function checkOther(view: DataView, at: number, limit: number, depth: number, marker: number): number {
-  let next = at + headerSize(marker);
-  if (next > limit) throw cutShort();
-  if (marker === NEVER_USED) throw notMessagePack();
-  const size = sizeAt(view, at);
-  if (isMap(marker)) return checkPairs(view, next, limit, depth + 1, size);
-  if (!isArray(marker)) return next + size;
-  if (depth >= MAX_DEPTH) throw tooDeep();
-  for (let left = size; left > 0; left--) next = checkValue(view, next, limit, depth + 1);
-  return next;
-}
-
-function checkPairs(view: DataView, start: number, limit: number, depth: number, pairs: number): number {
-  if (depth > MAX_DEPTH) throw tooDeep();
-  const base = keys.top;
-  let seen = 0;
-  let at = start;
-  for (let left = pairs; left > 0; left--) {
-    const valueAt = checkValue(view, at, limit, depth);
-    if (isString(view.getUint8(at))) seen = keys.add(view, contentAt(view, at), valueAt, base, seen);
-    else keys.suspicious = true;
-    at = checkValue(view, valueAt, limit, depth);
-  }
-  keys.top = base;
-  return at;
 }
 
 /** Finds where a value ends while its bytes are still arriving, looking at each of them once. */

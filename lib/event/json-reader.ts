@@ -153,8 +153,9 @@ export class JsonReader {
       do {
         if (this.peek() !== QUOTE) throw this.unexpected("a key in double quotes");
         const keyAt = this.string(out);
-        seen = keys.add(out.bytes.view, keyAt + 1, out.length, base, seen);
+        const keySize = out.length - keyAt - 1;
         closeString(out, keyAt);
+        seen = keys.add(out.bytes.view, out.length - keySize, out.length, base, seen);
         if (!this.closes(COLON)) throw this.unexpected('":"');
         this.value(out, depth);
         pairs++;

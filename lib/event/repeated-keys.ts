@@ -1,20 +1,22 @@
 // Every map inside a batch has string keys, each of them once. So a lookup can stop at the first match, and a removed
 // secret has no twin. Readers of outside data watch for maps that break the rule, and have those few rewritten.
-import { Bytes, hashBytes } from "./bytes.ts";
+import { Bytes, hashBytes, sameBytes } from "./bytes.ts";
 import { toText } from "./json-writer.ts";
 import { packMapHeader, packStringBytes } from "./pack.ts";
 import { contentAt, isArray, isMap, isText, sizeAt, skip, unpack } from "./unpack.ts";
 import type { Writer } from "./writer.ts";
 
-/** Comparing hashes takes quadratic time. Past this many keys, rewriting the map is the cheaper way to be sure. */
-const WIDEST_WATCHED_MAP = 512;
+/** Comparing keys takes quadratic time. Past this many, rewriting the map is the cheaper way to be sure. */
+const WIDEST_WATCHED_MAP = 256;
+/** A hash, a start and an end. */
+const NUMBERS_PER_KEY = 3;
 
 /** Notices, cheaply and erring on the safe side, that a map repeats a key. */
 export class KeyWatch {
   /** Set once a key may have been repeated. */
   suspicious = false;
-  /** The key hashes of the open maps, outermost first. A reader notes `top` on entering a map and restores it after. */
-  private readonly hashes = new Int32Array(4096);
+  /** The keys of the open maps, outermost first. A reader notes `top` on entering a map and restores it after. */
+  private readonly keys = new Int32Array(2048 * NUMBERS_PER_KEY);
   top = 0;
 
   reset(): void {
@@ -24,17 +26,29 @@ export class KeyWatch {
 
   /** `seen` is a 32-bit summary of the map's keys so far, which spares most comparisons. Returns the new summary. */
   add(view: DataView, start: number, end: number, mapBase: number, seen: number): number {
+    const { keys, top } = this;
     const hash = hashBytes(view, start, end);
     const bit = 1 << (hash >>> 27);
-    if ((seen & bit) !== 0) this.compare(hash, mapBase);
-    if (this.top < this.hashes.length) this.hashes[this.top++] = hash;
-    else this.suspicious = true;
+    if (top === keys.length || ((seen & bit) !== 0 && this.has(view, start, end, hash, mapBase))) {
+      this.suspicious = true;
+    } else {
+      keys[top] = hash;
+      keys[top + 1] = start;
+      keys[top + 2] = end;
+      this.top = top + NUMBERS_PER_KEY;
+    }
     return seen | bit;
   }
 
-  private compare(hash: number, mapBase: number): void {
-    if (this.top - mapBase > WIDEST_WATCHED_MAP) this.suspicious = true;
-    for (let i = mapBase; i < this.top && !this.suspicious; i++) this.suspicious = this.hashes[i] === hash;
+  private has(view: DataView, start: number, end: number, hash: number, mapBase: number): boolean {
+    const { keys, top } = this;
+    if (top - mapBase > WIDEST_WATCHED_MAP * NUMBERS_PER_KEY) return true;
+    for (let i = mapBase; i < top; i += NUMBERS_PER_KEY) {
+      if (keys[i] !== hash) continue;
+      const other = keys[i + 1] as number;
+      if (keys[i + 2] === other + end - start && sameBytes(view, other, view, start, end - start)) return true;
+    }
+    return false;
   }
 }
 

@@ -1,5 +1,6 @@
 import http from "node:http";
 import type Koa from "koa";
+import { noteGarbage } from "../base/garbage.ts";
 import type { Log } from "../base/log.ts";
 import { BadInput, messageOf } from "../event/bad-input.ts";
 import { decompress, TooLarge } from "./compression.ts";
@@ -59,6 +60,7 @@ export function readBody(request: http.IncomingMessage, limits: BodyLimits): Pro
     if (Number(length) > body_size_limit) return refuse();
     request.on("data", (chunk: Buffer) => {
       size += chunk.length;
+      noteGarbage(chunk.length);
       if (size <= body_size_limit) chunks.push(chunk);
       else refuse();
     });

@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { noteGarbage } from "../base/garbage.ts";
 import { deferred } from "../base/waiting.ts";
 import { Bytes, type Span } from "../event/bytes.ts";
 import { Writer } from "../event/writer.ts";
@@ -82,6 +83,7 @@ class StreamReader implements Inbox {
   private take(chunk: Buffer): void {
     const { leftover } = this;
     this.reads++;
+    noteGarbage(chunk.length);
     if (leftover.length > 0) leftover.write(chunk);
     this.source = leftover.length > 0 ? leftover.bytes : new Bytes(chunk);
     this.start = 0;
