@@ -2,19 +2,25 @@
 import { closeSync, fdatasync, fsync, ftruncateSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { promisify } from "node:util";
 import { PRIVATE_FILE } from "../base/state-folder.ts";
-import { Writer } from "../event/writer.ts";
+import { ignore } from "../base/waiting.ts";
+import type { Bytes, Span } from "../event/bytes.ts";
+import { recycle, Writer } from "../event/writer.ts";
 
 export interface BodyReader {
-  /** Appends up to `size` bytes to `into`. */
-  read(position: number, size: number, into: Writer): void;
+  /** Whether the bytes come straight from memory, where they need no checking. */
+  readonly sound: boolean;
+  /** Lends the bytes from `position` on: `size` of them or more, unless the body ends first. */
+  see(position: number, size: number): Span;
   close(): void;
 }
 
 export interface Body {
   readonly size: number;
-  /** All of `content`, or, if it throws, none. */
-  append(content: Buffer): void;
+  /** Takes all of `frames`, and may leave it empty; or, if it throws, takes none. */
+  append(frames: Writer): void;
   open(): BodyReader;
+  /** Says that the body will not be read soon. */
+  cool(): void;
   remove(): void;
 }
 
@@ -36,6 +42,59 @@ export async function syncToDevice(path: string, what: "file" | "folder"): Promi
   }
 }
 
+/** Writes all of `content` at `position`, which is the file's end; or, if it throws, none. */
+export function appendToFile(path: string, position: number, content: Buffer, mode = PRIVATE_FILE): void {
+  const descriptor = openSync(path, position === 0 ? "w" : "r+", mode);
+  try {
+    for (let done = 0; done < content.length; )
+      done += writeSync(descriptor, content, done, content.length - done, position + done);
+  } catch (error) {
+    if (position === 0) rmSync(path, { force: true });
+    else ftruncateSync(descriptor, position);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+const READ_AHEAD = 16 << 10;
+
+class FileReader implements BodyReader {
+  readonly sound = false;
+  private readonly descriptor: number;
+  private readonly window = new Writer();
+  private windowStart = 0;
+
+  constructor(private readonly body: FileBody) {
+    this.descriptor = openSync(body.path, "r");
+  }
+
+  see(position: number, size: number): Span {
+    const { window } = this;
+    if (position < this.windowStart || position + size > this.windowStart + window.length) {
+      const wanted = Math.max(0, Math.min(size + READ_AHEAD, this.body.size - position));
+      this.windowStart = position;
+      window.length = 0;
+      window.reserve(wanted);
+      for (let got = 1; window.length < wanted && got > 0; window.length += got) {
+        got = readSync(
+          this.descriptor,
+          window.bytes.buffer,
+          window.length,
+          wanted - window.length,
+          position + window.length,
+        );
+      }
+    }
+    return { source: window.bytes, start: position - this.windowStart, end: window.length };
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+    this.window.release();
+  }
+}
+
 /**
  * Holds no descriptor between calls, so any number of chunks fit under any limit. Reads and writes are synchronous:
  * they meet the page cache, which takes less time than a hand-over to another thread.
@@ -47,37 +106,64 @@ export class FileBody implements Body {
     private readonly mode = PRIVATE_FILE,
   ) {}
 
-  append(content: Buffer): void {
-    const descriptor = openSync(this.path, this.size === 0 ? "w" : "r+", this.mode);
-    try {
-      for (let done = 0; done < content.length; )
-        done += writeSync(descriptor, content, done, content.length - done, this.size + done);
-      this.size += content.length;
-    } catch (error) {
-      if (this.size === 0) this.remove();
-      else ftruncateSync(descriptor, this.size);
-      throw error;
-    } finally {
-      closeSync(descriptor);
-    }
+  append(frames: Writer): void {
+    appendToFile(this.path, this.size, frames.content, this.mode);
+    this.size += frames.length;
   }
 
   open(): BodyReader {
-    const descriptor = openSync(this.path, "r");
-    return {
-      read(position, size, into) {
-        into.reserve(size);
-        for (let done = 0, got = 1; done < size && got > 0; done += got) {
-          got = readSync(descriptor, into.bytes.buffer, into.length, size - done, position + done);
-          into.length += got;
-        }
-      },
-      close: () => closeSync(descriptor),
-    };
+    return new FileReader(this);
   }
+
+  cool(): void {}
 
   remove(): void {
     rmSync(this.path, { force: true });
+  }
+}
+
+/** The memory that all warm files may hold together. */
+const WARM_LIMIT = 12 << 20;
+let warmSize = 0;
+
+/** A new file that also keeps what was written to it while memory lasts, so that a prompt flush reads nothing back. */
+export class WarmFileBody extends FileBody {
+  private blocks: { readonly source: Bytes; readonly position: number; readonly end: number }[] | undefined = [];
+
+  override append(frames: Writer): void {
+    const position = this.size;
+    super.append(frames);
+    if (warmSize + frames.bytes.buffer.length > WARM_LIMIT) this.cool();
+    if (!this.blocks) return;
+    const end = frames.length;
+    const source = frames.detach();
+    warmSize += source.buffer.length;
+    this.blocks.push({ source, position, end });
+  }
+
+  override open(): BodyReader {
+    const { blocks } = this;
+    if (!blocks) return super.open();
+    let index = 0;
+    const see = (position: number) => {
+      while (position >= (blocks[index + 1]?.position ?? Number.POSITIVE_INFINITY)) index++;
+      const block = blocks[index] as (typeof blocks)[number];
+      return { source: block.source, start: position - block.position, end: block.end };
+    };
+    return { sound: true, see, close: ignore };
+  }
+
+  override cool(): void {
+    for (const { source } of this.blocks ?? []) {
+      warmSize -= source.buffer.length;
+      recycle(source);
+    }
+    this.blocks = undefined;
+  }
+
+  override remove(): void {
+    this.cool();
+    super.remove();
   }
 }
 
@@ -88,17 +174,15 @@ export class MemoryBody implements Body {
     return this.content.length;
   }
 
-  append(content: Buffer): void {
-    this.content.write(content);
+  append(frames: Writer): void {
+    this.content.copy(frames.bytes, 0, frames.length);
   }
 
   open(): BodyReader {
-    return {
-      read: (position, size, into) =>
-        into.copy(this.content.bytes, position, Math.max(position, Math.min(position + size, this.size))),
-      close() {},
-    };
+    return { sound: true, see: (start) => ({ source: this.content.bytes, start, end: this.size }), close: ignore };
   }
+
+  cool(): void {}
 
   remove(): void {
     this.content.release();

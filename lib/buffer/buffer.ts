@@ -227,6 +227,7 @@ export class EventBuffer {
     await spool.close();
     for (const { timer } of this.gathering.values()) clearTimeout(timer);
     for (const chunk of spool.chunks) {
+      chunk.body.cool();
       if (!(chunk.body instanceof MemoryBody)) continue;
       try {
         await this.save(chunk);

@@ -45,7 +45,7 @@ export class Shelf {
       chunkRecords: Number.POSITIVE_INFINITY,
       fullAt: chunkSize,
       maxOpenChunks: 1,
-      onCreated: ignore,
+      onCreated: (chunk) => chunk.body.cool(),
       onFull: ignore,
     });
   }

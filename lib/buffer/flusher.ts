@@ -172,6 +172,7 @@ export class Flusher {
     const reason = messageOf(error);
     const { count } = part.events;
     lane.lastError = reason;
+    delivery.chunk.body.cool();
     if (isMissing(error) && !delivery.chunk.exists) {
       this.reportVanished(delivery.chunk);
       this.forget(delivery);

@@ -1,7 +1,7 @@
 // The unit of everything that the router stores. docs/formats.md describes the layout.
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
 import { Bytes, type Span } from "../event/bytes.ts";
-import { Writer } from "../event/writer.ts";
+import type { Writer } from "../event/writer.ts";
 import type { Body, BodyReader } from "./body.ts";
 
 /** "TRF" and the format's version, 1. */
@@ -67,15 +67,12 @@ export type Frame = FrameLabel & Span;
 
 export type DamageHandler = (start: number, end: number) => void;
 
-const READ_AHEAD = 16 << 10;
 const SEARCH_STEP = 256 << 10;
 const MAGIC_BYTES = Buffer.from(MAGIC.toString(16), "hex");
 
 /** Walks the frames of a body, stepping over damage. */
 export class FrameReader {
   private readonly reader: BodyReader;
-  private readonly window = new Writer();
-  private windowStart = 0;
   private current = 0;
 
   constructor(
@@ -86,66 +83,46 @@ export class FrameReader {
     this.reader = body.open();
   }
 
-  /** Brings `size` bytes at `position` into the window, and returns where they are in it; -1 if there are not so many. */
-  private see(position: number, size: number): number {
-    if (position < this.windowStart || position + size > this.windowStart + this.window.length) {
-      this.window.length = 0;
-      this.windowStart = position;
-      this.reader.read(position, Math.min(size + READ_AHEAD, this.body.size - position), this.window);
-    }
-    return position + size <= this.windowStart + this.window.length ? position - this.windowStart : -1;
+  private matches({ buffer, view }: Bytes, start: number, end: number, checksumAt: number): boolean {
+    return this.reader.sound || crc32(buffer.subarray(start, end)) === view.getUint32(checksumAt);
   }
 
-  /** Where the frame at `position` ends, or -1 if no sound header is there. */
-  private frameEnd(position: number): number {
-    const at = this.see(position, HEADER_SIZE);
-    const { view, buffer } = this.window.bytes;
-    if (at < 0 || view.getUint32(at) !== MAGIC) return -1;
-    if (crc32(buffer.subarray(at, at + HEADER_CRC)) !== view.getUint32(at + HEADER_CRC)) return -1;
-    return (
-      position +
-      HEADER_SIZE +
-      view.getUint32(at + TAG_SIZE) +
-      view.getUint32(at + KEY_SIZE) +
-      view.getUint32(at + STORED_SIZE)
-    );
+  /** Undefined if no sound header is at `position`. */
+  private headerAt(position: number): (FrameHeader & { readonly end: number }) | undefined {
+    const { source, start, end } = this.reader.see(position, HEADER_SIZE);
+    const field = (offset: number) => source.view.getUint32(start + offset);
+    if (end - start < HEADER_SIZE || field(0) !== MAGIC) return undefined;
+    if (!this.matches(source, start, start + HEADER_CRC, start + HEADER_CRC)) return undefined;
+    const size = HEADER_SIZE + field(TAG_SIZE) + field(KEY_SIZE) + field(STORED_SIZE);
+    return {
+      position,
+      end: position + size,
+      first: field(FIRST),
+      count: field(COUNT),
+      contentSize: field(CONTENT_SIZE),
+    };
   }
 
   private nextSoundHeader(after: number): number {
-    for (let position = after + 1; position + HEADER_SIZE <= this.body.size; ) {
-      const at = this.see(position, HEADER_SIZE);
-      if (at < 0) break;
-      const found = this.window.content.indexOf(MAGIC_BYTES, at);
-      if (found < 0) {
-        position = this.windowStart + this.window.length - MAGIC_BYTES.length + 1;
-        this.see(position, Math.min(SEARCH_STEP, this.body.size - position));
-        continue;
-      }
-      position = this.windowStart + found;
-      if (this.frameEnd(position) >= 0) return position;
-      position++;
+    for (let position = after + 1; ; position++) {
+      const { source, start, end } = this.reader.see(position, SEARCH_STEP);
+      if (end - start < HEADER_SIZE) return this.body.size;
+      const found = source.buffer.subarray(start, end).indexOf(MAGIC_BYTES);
+      position += found < 0 ? end - start - MAGIC_BYTES.length : found;
+      if (found >= 0 && this.headerAt(position)) return position;
     }
-    return this.body.size;
   }
 
   /** Moves to the next frame, without reading its content. */
   next(): FrameHeader | undefined {
     while (this.position < this.body.size) {
-      const { position } = this;
-      const end = this.frameEnd(position);
-      if (end >= 0 && end <= this.body.size) {
-        const at = position - this.windowStart;
-        const { view } = this.window.bytes;
-        this.current = position;
-        this.position = end;
-        return {
-          position,
-          first: view.getUint32(at + FIRST),
-          count: view.getUint32(at + COUNT),
-          contentSize: view.getUint32(at + CONTENT_SIZE),
-        };
+      const header = this.headerAt(this.position);
+      if (header && header.end <= this.body.size) {
+        this.current = this.position;
+        this.position = header.end;
+        return header;
       }
-      this.skipDamage(position);
+      this.skipDamage(this.position);
     }
     return undefined;
   }
@@ -158,11 +135,10 @@ export class FrameReader {
   /** The frame that `next` moved to, or undefined if it is damaged. */
   read(): Frame | undefined {
     const size = this.position - this.current;
-    const at = this.see(this.current, size);
-    const source = this.window.bytes;
+    const { source, start: at, end: seen } = this.reader.see(this.current, size);
     const { view, buffer } = source;
     const end = at + size;
-    if (at < 0 || crc32(buffer.subarray(at + HEADER_SIZE, end)) !== view.getUint32(at + BODY_CRC)) {
+    if (seen < end || !this.matches(source, at + HEADER_SIZE, end, at + BODY_CRC)) {
       // Bytes may be missing as well as wrong, so the stated end is not trusted either.
       this.skipDamage(this.current);
       return undefined;
@@ -185,7 +161,6 @@ export class FrameReader {
 
   close(): void {
     this.reader.close();
-    this.window.release();
   }
 }
 

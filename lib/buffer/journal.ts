@@ -9,7 +9,7 @@ import { packValue } from "../event/pack.ts";
 import { skip, unpack } from "../event/unpack.ts";
 import type { Packable, Value } from "../event/value.ts";
 import { Writer } from "../event/writer.ts";
-import { FileBody, syncToDevice } from "./body.ts";
+import { appendToFile, FileBody, syncToDevice } from "./body.ts";
 import { framesOf, writeFrame } from "./frame.ts";
 
 export interface JournalOptions<State> {
@@ -144,7 +144,7 @@ export class Journal<State> implements Iterable<[string, State]> {
     for (;;) {
       try {
         if (rewrite) await this.rewrite(frames);
-        else this.file?.append(frames);
+        else this.append(frames);
         return;
       } catch (error) {
         if (this.closed) throw error;
@@ -154,9 +154,15 @@ export class Journal<State> implements Iterable<[string, State]> {
     }
   }
 
+  private append(frames: Buffer): void {
+    const file = this.file as FileBody;
+    appendToFile(file.path, file.size, frames);
+    file.size += frames.length;
+  }
+
   private async rewrite(frames: Buffer): Promise<void> {
     const { path } = this.file as FileBody;
-    new FileBody(`${path}.new`).append(frames);
+    appendToFile(`${path}.new`, 0, frames);
     await syncToDevice(`${path}.new`, "file");
     renameSync(`${path}.new`, path);
     this.file = new FileBody(path, frames.length);

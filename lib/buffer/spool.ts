@@ -177,12 +177,13 @@ export class Spool {
   private store(chunk: StoredChunk, count: number, contentSize: number): void {
     const { options, frames } = this;
     const isNew = chunk.count === 0;
-    chunk.body.append(frames.content);
+    const size = frames.length;
+    chunk.body.append(frames);
     chunk.count = count;
     chunk.contentSize = contentSize;
-    this.size += frames.length;
+    this.size += size;
     if (chunk.body instanceof FileBody) {
-      options.folder.noteWritten(frames.length);
+      options.folder.noteWritten(size);
       if (options.sync) this.unsynced.add(chunk.body.path);
       this.folderUnsynced ||= isNew;
     }

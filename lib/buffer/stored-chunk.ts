@@ -7,7 +7,7 @@ import { Batch } from "../event/batch.ts";
 import { spanOf } from "../event/bytes.ts";
 import { skip } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";
-import { type Body, FileBody, MemoryBody } from "./body.ts";
+import { appendToFile, type Body, FileBody, MemoryBody, WarmFileBody } from "./body.ts";
 import { type ChunkKey, NO_KEY, parseChunkKey } from "./chunk-key.ts";
 import { type Frame, type FrameHeader, FrameReader, framesOf, writeFrame } from "./frame.ts";
 import { type Range, Selection } from "./selection.ts";
@@ -35,6 +35,7 @@ export interface ChunkHome {
 }
 
 const CHUNK_FILE = /^([0-9a-f]{32})\.chunk$/;
+const COPY_STEP = 1 << 20;
 let lastStamp = 0;
 let randomPart: string | undefined;
 
@@ -70,7 +71,7 @@ export class StoredChunk {
     return new StoredChunk(
       id,
       key,
-      inMemory ? new MemoryBody() : new FileBody(home.folder.file(`${id}.chunk`), 0, home.fileMode),
+      inMemory ? new MemoryBody() : new WarmFileBody(home.folder.file(`${id}.chunk`), 0, home.fileMode),
       home,
     );
   }
@@ -119,7 +120,8 @@ export class StoredChunk {
   private *headers(): Generator<FrameHeader> {
     const reader = new FrameReader(this.body, (start, end) => this.setAside(start, end));
     try {
-      for (let header = reader.next(); header; header = reader.next()) if (!this.recovered || reader.read()) yield header;
+      for (let header = reader.next(); header; header = reader.next())
+        if (!this.recovered || reader.read()) yield header;
     } finally {
       reader.close();
     }
@@ -130,18 +132,22 @@ export class StoredChunk {
     if (this.damagedAt.has(start)) return;
     this.damagedAt.add(start);
     const { folder, log } = this.home;
-    const copy = new FileBody(folder.file(`damaged/${this.id}.${start}`));
+    const copy = folder.file(`damaged/${this.id}.${start}`);
     const reader = this.body.open();
-    const piece = new Writer();
     try {
       mkdirSync(folder.file("damaged"), { recursive: true, mode: PRIVATE_FOLDER });
-      for (let at = start; at < end; at += 1 << 20, piece.length = 0) {
-        reader.read(at, Math.min(end - at, 1 << 20), piece);
-        copy.append(piece.content);
+      for (let at = start; at < end; at += COPY_STEP) {
+        const size = Math.min(end - at, COPY_STEP);
+        const piece = reader.see(at, size);
+        appendToFile(
+          copy,
+          at - start,
+          piece.source.buffer.subarray(piece.start, Math.min(piece.end, piece.start + size)),
+        );
       }
       log.error("part of a chunk is damaged or was cut short by a crash; the rest is delivered", {
         bytes: end - start,
-        set_aside: copy.path,
+        set_aside: copy,
       });
     } catch (error) {
       log.error("part of a chunk is damaged, and could not be set aside", {
@@ -151,7 +157,6 @@ export class StoredChunk {
       });
     } finally {
       reader.close();
-      piece.release();
     }
   }
 
@@ -231,7 +236,7 @@ export class StoredChunk {
       spanOf(JSON.stringify(parts.map((part) => part.ranges))),
     );
     try {
-      new FileBody(`${this.progressFile}.new`).append(out.finish());
+      appendToFile(`${this.progressFile}.new`, 0, out.finish());
       renameSync(`${this.progressFile}.new`, this.progressFile);
       this.hasProgressFile = true;
     } catch (error) {
@@ -243,7 +248,7 @@ export class StoredChunk {
   moveToDisk(): void {
     if (!(this.body instanceof MemoryBody)) return;
     const file = new FileBody(this.home.folder.open().file(`${this.id}.chunk`), 0, this.home.fileMode);
-    file.append(this.body.content.content);
+    file.append(this.body.content);
     this.body.remove();
     this.body = file;
   }
