@@ -146,6 +146,11 @@ export class HeldGroups<State extends Sized> {
 
   readonly flush = (): void => this.endAll("stop");
 
+  /** Oldest first. */
+  [Symbol.iterator](): Iterator<{ readonly key: string; readonly tag: string; readonly state: State }> {
+    return this.groups.values();
+  }
+
   get(key: string): State | undefined {
     return this.groups.get(key)?.state;
   }

@@ -1,4 +1,14 @@
-import { BadInput, defineInput, now, param, parseJson, type Value, type ValueMap } from "../../lib/index.ts";
+import {
+  BadInput,
+  defineInput,
+  now,
+  param,
+  parseJson,
+  Storage,
+  storageSection,
+  type Value,
+  type ValueMap,
+} from "../../lib/index.ts";
 
 const TICKS_PER_SECOND = 10;
 
@@ -21,11 +31,13 @@ export default defineInput({
     rate: param.integer("How many times a second events are made.", 0).default(1),
     size: param.integer("How many events are made each time.", 1).default(1),
     auto_increment_key: param.name("A key that counts the events, from 0.").optional(),
+    storage: storageSection.optional(),
     reuse_record: param.ignored("Records are never shared."),
     suspend: param.ignored("Fluentd ignores it too."),
   },
-  open({ tag, sample, rate, size, auto_increment_key }, context) {
+  open({ tag, sample, rate, size, auto_increment_key, storage: stated }, context) {
     const { router } = context;
+    const storage = stated && new Storage(stated, context);
     let made = 0;
     // Counted in tenths of a turn. It starts just short of one, so that the first tick makes events.
     let credit = rate > 0 ? TICKS_PER_SECOND - 1 : 0;
@@ -39,7 +51,14 @@ export default defineInput({
         const record = sample[made % sample.length] as ValueMap;
         router.events.add(tag, time, auto_increment_key ? new Map(record).set(auto_increment_key, made) : record);
       }
+      // As Fluentd has it: the last number that was used.
+      if (auto_increment_key && count > 0) storage?.set("auto_increment_value", made - 1);
     });
-    return {};
+    return {
+      start() {
+        made = Number(storage?.load().auto_increment_value ?? -1) + 1;
+      },
+      close: () => storage?.close(),
+    };
   },
 });
