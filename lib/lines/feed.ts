@@ -18,6 +18,8 @@ export interface FeedOptions extends ParsingOptions {
   /** Takes the place of lines. */
   readonly framing?: Framing | undefined;
   readonly encoding?: Encoding | undefined;
+  /** Hands each message on as it came, with its line ending. */
+  readonly verbatim?: boolean | undefined;
   /** The most bytes that a message may hold. A longer one is rejected, and only its start is kept. */
   readonly limit?: number | undefined;
   /** The setting to name when that happens. */
@@ -143,7 +145,7 @@ export class LineFeed {
   /** @internal */
   deliver(messages: Messages, joiner?: Joiner): void {
     const { parser, encoding } = this.options;
-    if (!parser.binary) {
+    if (!parser.binary && !this.options.verbatim) {
       if (encoding) this.decode(messages, encoding);
       for (let index = 0; index < messages.count; index++) tidy(messages.source.view, messages.at(index));
     }

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import net from "node:net";
 
 export interface Address {
+  /** A host, or the absolute path of a Unix socket. */
   readonly bind: string;
   readonly port: number;
   readonly backlog?: number | undefined;
@@ -43,7 +44,8 @@ export async function listen(
   listener.onConnection = onConnection;
   if (listener !== inherited) {
     closeUnowned(port);
-    await once(listener.server.listen({ host: bind, port, backlog: backlog ?? 4096 }), "listening");
+    const place = bind.startsWith("/") ? { path: bind } : { host: bind, port };
+    await once(listener.server.listen({ ...place, backlog: backlog ?? 4096 }), "listening");
     // Running out of descriptors fails one accept, not the listener.
     listener.server.on("error", () => undefined);
     listeners.set(key, listener);

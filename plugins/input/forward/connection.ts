@@ -29,6 +29,9 @@ import type { Gatekeeper } from "./gatekeeper.ts";
 import { type Message, readMessage } from "./message.ts";
 import type { ForwardSettings } from "./params.ts";
 
+type ConnectionSettings = Partial<ForwardSettings> &
+  Pick<ForwardSettings, "chunk_size_limit" | "decompression_size_limit">;
+
 const json = new JsonReader();
 const transcoded = new Writer();
 /** A sender that asks for acks and never reads them is not read either. */
@@ -46,7 +49,7 @@ export class Connection {
 
   constructor(
     private readonly socket: Socket,
-    private readonly settings: ForwardSettings,
+    private readonly settings: ConnectionSettings,
     private readonly context: Context,
   ) {}
 
