@@ -62,7 +62,10 @@ function describe({ message, position, hint }: Problem): string {
     const shown = maskSecrets(position.lineText);
     const indent = shown.slice(0, position.column - 1).replace(/[^\t]/g, " ");
     const number = String(position.line);
-    lines.push(`  ${number} | ${shown}`, `  ${" ".repeat(number.length)} | ${indent}^`);
+    lines.push(
+      `  ${number} | ${shown}`,
+      `  ${" ".repeat(number.length)} | ${indent}${"^".repeat(position.width ?? 1)}`,
+    );
   }
   if (hint) lines.push(`  hint: ${hint}`);
   return lines.join("\n");

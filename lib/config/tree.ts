@@ -4,6 +4,8 @@ export interface Position {
   readonly line: number;
   readonly column: number;
   readonly lineText: string;
+  /** How many characters to underline, if more than one. */
+  readonly width?: number;
 }
 
 export interface Setting {

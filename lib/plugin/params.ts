@@ -1,4 +1,5 @@
 // Every kind of parameter: the plain ones, and those that reach into the router.
+import type { Log } from "../base/log.ts";
 import type { ChunkKeys } from "../buffer/chunk-key.ts";
 import { Template } from "../buffer/template.ts";
 import type { Param, Params, SectionReader, Settings } from "../config/param.ts";
@@ -11,6 +12,7 @@ import type { Formatter, Instances } from "./definitions.ts";
 /** The plugin whose section is being read. */
 export abstract class ParamHost {
   abstract readonly chunkKeys: ChunkKeys;
+  abstract readonly log: Log;
   abstract openHelper<OfKind extends "parser" | "formatter">(
     kind: OfKind,
     reader: SectionReader,

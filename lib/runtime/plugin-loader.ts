@@ -60,6 +60,10 @@ export class PluginLoader<OfKind extends "input" | "filter" | "output"> extends 
     reader.host = this;
   }
 
+  get log() {
+    return this.plugin.log;
+  }
+
   static async begin<OfKind extends "input" | "filter" | "output">(
     kind: OfKind,
     reader: SectionReader,
