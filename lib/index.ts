@@ -98,6 +98,7 @@ export const loadAws = () => import("./aws/index.ts");
 /** `LineFeed` and the framings: how an input that carries text or bytes feeds its parser. */
 export const loadLines = () => import("./lines/index.ts");
 
+export { type Condition, vrlParam } from "./plugin/vrl-params.ts";
 // Remembering earlier events
 export { type Ending, HeldGroups, holdingParams } from "./state/groups.ts";
 export { boundedKey, type Kept, keep, keepEvent, keyOf, loadKept, reviveEvent, saveKept, spell } from "./state/kept.ts";
