@@ -13,7 +13,7 @@ export { type Chunk, WriteFailure } from "./buffer/chunk.ts";
 export type { Journal } from "./buffer/journal.ts";
 export { Template } from "./buffer/template.ts";
 // Declaring a plugin
-export type { Params, Settings } from "./config/param.ts";
+export type { Param, Params, Settings } from "./config/param.ts";
 export { SettingError } from "./config/problems.ts";
 export type { Section } from "./config/tree.ts";
 // Events

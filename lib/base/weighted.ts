@@ -1,6 +1,6 @@
 /** Takes turns in proportion to weights, evenly spread: the smooth weighted round robin. */
 export class WeightedTurns<Item extends { readonly weight: number }> {
-  private readonly credits = new Map<Item, number>();
+  private readonly credits = new WeakMap<Item, number>();
 
   /** Whose turn it is among `candidates`. Undefined if there are none. */
   next(candidates: readonly Item[]): Item | undefined {

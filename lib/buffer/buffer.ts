@@ -12,12 +12,21 @@ import type { BufferPlan } from "./settings.ts";
 import { Spool } from "./spool.ts";
 import type { StoredChunk } from "./stored-chunk.ts";
 
+/** How Fluentd's output of the same name buffers, where its `<buffer>` does not say. For taking over its chunks. */
+export interface FluentdHints {
+  /** The buffer's `path` if none is stated. */
+  readonly bufferPath?: string;
+  /** Its chunks hold JSON records, each followed by a comma. */
+  readonly jsonArray?: boolean;
+}
+
 /** What a buffer drains into. */
 export interface ChunkWriter {
   /** Resolves once the destination has the events. Throws to have them tried again: see `WriteFailure`. */
   write(chunk: Chunk): Promise<void> | void;
   /** The most bytes of MessagePack that one write should hold. A larger chunk comes in parts, each tracked by itself. */
   readonly writeLimit?: number;
+  readonly fluentd?: FluentdHints;
   /** Set by an output whose writes wait, by design, for later ones: how many may be open, whatever `<buffer>` says. */
   readonly openWrites?: number;
 }

@@ -16,7 +16,7 @@ export interface ChunkKey {
   readonly values: readonly (string | null)[];
 }
 
-function chunkKey(scheme: string, tag: string | null, time: number | null, values: (string | null)[]): ChunkKey {
+export function chunkKey(scheme: string, tag: string | null, time: number | null, values: (string | null)[]): ChunkKey {
   return { id: JSON.stringify([scheme, tag, time, values]), scheme, tag, time, values };
 }
 

@@ -14,10 +14,18 @@ const positive = (value: number) => {
 export const bufferParams = {
   chunk_keys: param.list("What the events of a chunk share: `tag`, `time` and record keys.").argument().default(""),
   "@type": param
-    .choice("Where chunks are kept. Left out, they are files, with the limits of `memory`.", ["file", "memory"])
+    .choice("Where chunks are kept; `file_single` is `file`. Left out, they are files, with the limits of `memory`.", [
+      "file",
+      "file_single",
+      "memory",
+    ])
+    .map((type) => (type === "file_single" ? "file" : type))
     .optional()
     .alias("type"),
   path: param.name("The folder for chunk files. By default, one under `root_dir`.").optional(),
+  path_suffix: param
+    .string("How the chunk files that Fluentd left end. The router's own end in `.chunk`.")
+    .default(".log"),
   fsync: param.boolean("Waits for the device before events are acknowledged.").default(true),
   compress: param
     .choice("Compresses stored events. `zstd` is stored as gzip.", ["text", "gzip", "zstd"])
@@ -84,7 +92,8 @@ export const bufferParams = {
   delayed_commit_timeout: param.ignored("Each output has its own time-outs."),
   disable_chunk_backup: param.ignored("Refused events become dead letters."),
   decompression_size_limit: param.ignored("Only the router's own frames are decompressed."),
-  path_suffix: param.ignored("Chunk files end in `.chunk`."),
+  calc_num_records: param.ignored("Every chunk knows its number of events."),
+  chunk_format: param.ignored("Chunks hold events, whatever the output."),
 };
 
 export type BufferSettings = Settings<typeof bufferParams>;

@@ -1,5 +1,6 @@
 // Puts around an output what the router does for every one: `<inject>`, `<buffer>` and `<secondary>`.
 import type { ChunkWriter } from "../buffer/buffer.ts";
+import { passPreformatted } from "../buffer/preformatted.ts";
 import { BufferPlan, bufferParams } from "../buffer/settings.ts";
 import type { SectionReader } from "../config/param.ts";
 import { param } from "../config/params.ts";
@@ -35,6 +36,8 @@ export function bufferingParams(defaults?: Definition["buffer"]) {
 
 async function readPlan(reader: SectionReader, { chunk_keys, ...defaults }: Readonly<Record<string, string>> = {}) {
   const errorsBefore = reader.problems.errors.length;
+  // A plugin's own interval gives way to a stated mode that has none.
+  if (/lazy|immediate/i.test(reader.section.text("flush_mode") ?? "")) delete defaults.flush_interval;
   const settings = await reader.nested(reader.section.withDefaults(defaults, chunk_keys)).readAll(bufferParams);
   try {
     return reader.problems.errors.length === errorsBefore ? new BufferPlan(settings) : undefined;
@@ -43,6 +46,8 @@ async function readPlan(reader: SectionReader, { chunk_keys, ...defaults }: Read
     return undefined;
   }
 }
+
+const isFormatter = (instance: object): instance is Formatter => "format" in instance;
 
 export function stepOf(plugin: Plugin, filter: Pick<Filter, "filter" | "bounded">): Step {
   const { counters, outlet, router } = plugin;
@@ -75,12 +80,16 @@ export async function loadOutput(loader: OutputLoader): Promise<Target | undefin
       slowSeconds: buffering.slow_flush_log_threshold,
     };
     if (plan.settings.path && plan.settings["@type"] !== "memory") plugin.claim("path", plan.settings.path);
+    if (plan.settings["@type"] === "file")
+      for (const each of plugin.family.flatMap(({ instances }) => instances))
+        if (isFormatter(each)) passPreformatted(each);
     target = buffered(plugin, plan);
   } else {
     target = direct(plugin, output);
   }
   try {
-    return counted(plugin, inject ? injecting(plugin, injector(inject, plugin), target) : target);
+    plugin.inject = inject && injector(inject, plugin);
+    return counted(plugin, plugin.inject ? injecting(plugin, plugin.inject, target) : target);
   } catch (error) {
     reader.report(error);
     return undefined;
@@ -94,7 +103,7 @@ async function loadSecondary(primary: OutputLoader, reader: SectionReader): Prom
   if (!loader) return undefined;
   loader.plugin.chunkKeys = primary.plugin.chunkKeys;
   loader.plugin.primary = {
-    formatter: primary.plugin.instances.findLast((each): each is Formatter => "format" in each),
+    formatter: primary.plugin.instances.findLast(isFormatter),
   };
   const output = await loader.open();
   return output && writerOf(loader.plugin, output);

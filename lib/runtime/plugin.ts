@@ -12,6 +12,7 @@ import type { Section } from "../config/tree.ts";
 import { messageOf } from "../event/bad-input.ts";
 import type { Span } from "../event/bytes.ts";
 import type { Event } from "../event/event.ts";
+import { now } from "../event/time.ts";
 import type { Context } from "../plugin/context.ts";
 import type { Definition, Lifecycle } from "../plugin/definitions.ts";
 import type { Emitter } from "../routing/emitter.ts";
@@ -42,6 +43,8 @@ export class Plugin implements Context {
   /** Set for an output that has a buffer, which is made at `prepare`. */
   bufferSetup: Pick<BufferOptions, "plan" | "primary" | "secondary" | "slowSeconds"> | undefined;
   buffer: EventBuffer | undefined;
+  /** An output's `<inject>`. */
+  inject: ((event: Event) => void) | undefined;
   /** Given before `prepare`. */
   folder: StateFolder | undefined;
 
@@ -179,7 +182,7 @@ export class Plugin implements Context {
   }
 
   /** Opens its stored state, after which events may reach it. */
-  prepare(): void {
+  async prepare(): Promise<void> {
     for (const journal of this.journals) journal.open(this.stateFolder());
     if (!this.bufferSetup || !this.folder) return;
     const { folder, log, counters, origin } = this;
@@ -192,11 +195,31 @@ export class Plugin implements Context {
       deadLetters: this.services.deadLetters,
     });
     try {
+      await this.takeOverFromFluentd(this.bufferSetup, folder);
       this.buffer.open();
     } catch (error) {
       const ways = "set root_dir in <system> or path in <buffer> to a folder that can be written, or use @type memory";
       throw new Error(`cannot keep a buffer in ${folder.path}; ${ways}`, { cause: error });
     }
+  }
+
+  private async takeOverFromFluentd({ plan, primary }: Pick<BufferOptions, "plan" | "primary">, folder: StateFolder) {
+    if (plan.settings["@type"] !== "file") return;
+    const { takeOverFluentdChunks } = await import("../buffer/cutover.ts");
+    const { origin, services } = this;
+    const bury = (tag: string, bytes: Span, reason: string) => {
+      this.counters.deadLetters++;
+      this.log.warnRarely("bytes that are no event are kept as a dead letter", { reason });
+      return services.deadLetters.add({ tag, time: now(), reason, origin, content: { bytes }, acknowledged: true });
+    };
+    await takeOverFluentdChunks({
+      plan,
+      hints: primary.fluentd ?? {},
+      folder,
+      context: this,
+      inject: this.inject,
+      bury,
+    });
   }
 
   async start(): Promise<void> {

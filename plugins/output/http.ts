@@ -139,6 +139,7 @@ export default defineOutput({
     };
     return {
       identity: url.identity,
+      fluentd: { jsonArray: json_array },
       writeLimit: settings.request_limit_size,
       async write(chunk) {
         const body = new Writer(chunk.size * 1.25);

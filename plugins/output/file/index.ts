@@ -36,6 +36,7 @@ export default defineOutput({
     const link = symlink_path && new LatestLink(symlink_path, settings.symlink_path_use_relative, context);
     return {
       identity: path,
+      fluentd: { bufferPath: path },
       start: () => store.start(),
       write: (chunk) => store.write(chunk, link && ((written) => link.update(chunk, written))),
       close: () => store.close(),

@@ -9,6 +9,7 @@ import {
 } from "../../../lib/index.ts";
 import { messagePacker } from "./messages.ts";
 import { type ForwardSettings, params } from "./params.ts";
+import { Roster } from "./roster.ts";
 import { Server } from "./server.ts";
 
 /** Fluent Bit refuses messages over 6 MB. */
@@ -56,16 +57,22 @@ export default defineOutput({
   buffer: { chunk_keys: "tag" },
   open(settings, context) {
     const tls = tlsOf(settings, context.log);
-    const servers = settings.server.map((address) => new Server(address, settings, tls, context.log));
+    const sources = [{ servers: settings.server }, ...settings.service_discovery];
+    const roster = new Roster(sources, (address) => new Server(address, settings, tls, context.log), context);
     const turns = new WeightedTurns<Server>();
     const packMessages = messagePacker(settings);
-    if (servers.length > 1 && settings.heartbeat_type !== "none") {
-      for (const server of servers) context.every(settings.heartbeat_interval, () => server.checkPulse());
+    if ((roster.servers.length > 1 || roster.changes) && settings.heartbeat_type !== "none") {
+      context.every(settings.heartbeat_interval, () => {
+        for (const server of roster.servers) server.checkPulse();
+      });
     }
     return {
       identity: settings.server.map(({ host, port }) => `${host}:${port}`).join(),
       writeLimit: MESSAGE_LIMIT,
+      start: () => roster.start(),
       async write(chunk) {
+        const { servers } = roster;
+        if (servers.length === 0) throw new Error("service discovery has found no server");
         const { messages, release } = await packMessages(chunk);
         const tried = new Set<Server>();
         const errors: string[] = [];
@@ -86,7 +93,7 @@ export default defineOutput({
         throw new Error(errors.join("; "));
       },
       close() {
-        for (const server of servers) server.close();
+        for (const server of roster.servers) server.close();
       },
     };
   },

@@ -1,24 +1,14 @@
 import { param, type Settings, tlsVersion } from "../../../lib/index.ts";
-
-const serverParams = {
-  host: param.name("The server's name or address."),
-  port: param.port("Its port.").default(24224),
-  name: param
-    .string("What the log calls it, and the name that its certificate must have if `host` is an address.")
-    .optional(),
-  shared_key: param.string("Its own key, in place of the one in `<security>`.").optional().secret(),
-  username: param.string("The user to log in as.").default(""),
-  password: param.string("That user's password.").default("").secret(),
-  weight: param.integer("Its share of the chunks.", 0).default(60),
-  standby: param.boolean("Uses it only in place of servers that are down.").default(false),
-};
+import { discoverySections } from "./discovery.ts";
+import { serverParams } from "./server-params.ts";
 
 const BY_FAILURES = "A server counts as down when a write to it fails.";
 const ALWAYS_RESOLVED = "Names are resolved for each new connection.";
 const NEVER_AT_START = "A server that is down never stops the start.";
 
 export const params = {
-  server: param.section("A receiver.", serverParams).many(1),
+  server: param.section("A receiver.", serverParams).many(),
+  service_discovery: discoverySections,
   require_ack_response: param.boolean("Waits until the receiver acknowledges each message.").default(true),
   ack_response_timeout: param.duration("How long to wait for that.").default(60),
   connect_timeout: param.duration("The time allowed for connecting.").default(10),
@@ -77,4 +67,4 @@ export const params = {
 };
 
 export type ForwardSettings = Settings<typeof params>;
-export type ServerSettings = Settings<typeof serverParams>;
+export type { ServerSettings } from "./server-params.ts";

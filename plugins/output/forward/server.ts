@@ -19,6 +19,7 @@ export class Server {
   readonly name: string;
   private readonly idle: Link[] = [];
   private readonly busy = new Set<Link>();
+  private checking = false;
   private failedAt: number | undefined;
 
   constructor(
@@ -34,6 +35,10 @@ export class Server {
 
   get up(): boolean {
     return this.failedAt === undefined || performance.now() > this.failedAt + this.settings.recover_wait * 1000;
+  }
+
+  get sending(): boolean {
+    return this.busy.size > 0;
   }
 
   private async takeLink(): Promise<Link> {
@@ -93,7 +98,8 @@ export class Server {
 
   /** Keeps a server that has failed out of turn for as long as it does not answer, so that no chunk waits on it. */
   async checkPulse(): Promise<void> {
-    if (this.failedAt === undefined) return;
+    if (this.failedAt === undefined || this.checking) return;
+    this.checking = true;
     try {
       if (this.settings.heartbeat_type === "udp") await this.udpHeartbeat();
       else (await Link.open(this.address, { ...this.settings, connect_timeout: this.patience }, this.tls)).close();
@@ -101,6 +107,7 @@ export class Server {
     } catch {
       if (this.failedAt !== undefined) this.failedAt = performance.now();
     }
+    this.checking = false;
   }
 
   /** Short enough that a heartbeat fails before `recover_wait` runs out. */
