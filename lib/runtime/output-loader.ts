@@ -34,7 +34,7 @@ export function bufferingParams(defaults?: Definition["buffer"]) {
   };
 }
 
-async function readPlan(reader: SectionReader, { chunk_keys, ...defaults }: Readonly<Record<string, string>> = {}) {
+async function readPlan(reader: SectionReader, { chunk_keys, ...defaults }: Record<string, string> = {}) {
   const errorsBefore = reader.problems.errors.length;
   // A plugin's own interval gives way to a stated mode that has none.
   if (/lazy|immediate/i.test(reader.section.text("flush_mode") ?? "")) delete defaults.flush_interval;

@@ -19,7 +19,7 @@ function meta(fields) {
 
 const chunk = (path, content, fields = { tag: "app" }) => ({ [path]: content, [`${path}.meta`]: meta(fields) });
 const capturing = (buffer, more = "") =>
-  `<system>\nroot_dir %DIR%/root\n</system>\n${PROBE}<match **>\n@type capture\n@id out\n${more}\n<buffer tag>\n${buffer}\n</buffer>\n</match>`;
+  `<system>\nroot_dir %DIR%/state\n</system>\n${PROBE}<match **>\n@type capture\n@id out\n${more}\n<buffer tag>\n${buffer}\n</buffer>\n</match>`;
 const left = (folder) => readdirSync(folder, { recursive: true }).filter((name) => /\.[bq]60a2/.test(name));
 
 test.each([
@@ -27,7 +27,7 @@ test.each([
   ["workers' folders", "@type file\npath %DIR%/b", (name, n) => `b/worker${n}/buffer.${name}.log`],
   ["a pattern", "@type file\npath %DIR%/b/out.*.buf", (name) => `b/out.${name}.buf`],
   ["a suffix", "@type file\npath %DIR%/b/out.*\npath_suffix .x", (name) => `b/out.${name}.x`],
-  ["root_dir", "@type file", (name, n) => `root/worker${n}/out/buffer/buffer.${name}.log`],
+  ["root_dir", "@type file", (name, n) => `state/worker${n}/out/buffer/buffer.${name}.log`],
 ])("delivers the chunks in %s, oldest first and before new events, then removes them", async (_, buffer, pathOf) => {
   const files = {
     ...chunk(pathOf(`b${id(2)}`, 0), Buffer.concat([gzipSync(entries(3)), gzipSync(entries(4))])),
