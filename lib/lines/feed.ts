@@ -1,6 +1,6 @@
 // How an input that carries text or bytes feeds its parser: cut into messages, decode, tidy, join, parse.
 import type { Readable } from "node:stream";
-import { ignore, milliseconds } from "../base/waiting.ts";
+import { milliseconds } from "../base/waiting.ts";
 import { BadInput } from "../event/bad-input.ts";
 import type { Bytes, Span } from "../event/bytes.ts";
 import { Writer } from "../event/writer.ts";
@@ -90,18 +90,26 @@ export class LineFeed {
   }
 
   /**
-   * Reads a stream to its end, or until the plugin closes, pausing while the router pushes back. Resolves once the last
-   * events have their receipt. Rejects with a `BadInput` if the framing is lost; the caller then closes the stream.
+   * Reads a stream to its end, or until the plugin closes, pausing while the router pushes back. Resolves once all its
+   * events have their receipt, with whether every one was stored. Rejects with a `BadInput` if the framing is lost; the
+   * caller then closes the stream.
    */
-  async read(readable: Readable, origin: Origin): Promise<void> {
+  async read(readable: Readable, origin: Origin): Promise<boolean> {
     const { router, closing } = this.context;
     const stream = this.stream(origin);
+    const receipts = new Set<Promise<unknown>>();
+    let stored = true;
     let paused = false;
+    const submit = () => {
+      const receipt = router.submit();
+      receipts.add(receipt);
+      receipt.catch(() => (stored = false)).then(() => receipts.delete(receipt));
+    };
     const flush = () => {
       // While the stream is paused, the next line may be waiting in it.
       if (paused) return;
       stream.flush();
-      router.submit();
+      submit();
     };
     const timer = this.join && setTimeout(flush, milliseconds(this.join.waitSeconds));
     try {
@@ -110,15 +118,17 @@ export class LineFeed {
         paused = wait !== undefined;
         if (wait) return wait;
         stream.take(inbox);
-        router.submit();
+        submit();
         timer?.refresh();
         return undefined;
       });
     } finally {
       clearTimeout(timer);
       stream.flush();
-      await router.submit().catch(ignore);
+      submit();
+      await Promise.allSettled(receipts);
     }
+    return stored;
   }
 
   /** Takes a message that needs no framing. Those of one turn of the event loop are parsed together, and submitted. */
