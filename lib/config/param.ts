@@ -49,6 +49,11 @@ export class ValueParam<Type> implements Param<Type> {
     return this.with({ required: false });
   }
 
+  /** `optional`, where empty text, as from an environment variable that is not set, also means none. */
+  unlessEmpty(): ValueParam<Type | undefined> {
+    return new ValueParam(this.optional().info, (text, reader) => (text === "" ? undefined : this.parse(text, reader)));
+  }
+
   secret(): ValueParam<Type> {
     return this.with({ secret: true });
   }

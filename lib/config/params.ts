@@ -50,7 +50,7 @@ export const param = {
   /** A string that cannot be empty, such as a tag, a key or a host. */
   name: kind("string", nonEmpty),
   /** An optional string, where empty text, as from an environment variable that is not set, means none. */
-  stated: (description: string) => custom("string", description, (text) => text || undefined).optional(),
+  stated: (description: string) => custom("string", description, (text) => text).unlessEmpty(),
   integer: (description: string, least?: number, most?: number) =>
     custom("integer", description, (text) => readInteger(text, least, most)),
   float: kind("float", readFloat),

@@ -1,3 +1,5 @@
 export { encodingNamed } from "./encoding.ts";
 export { LineFeed } from "./feed.ts";
 export { delimited, messagePackValues, octetCounted } from "./framing.ts";
+export { MessageParser } from "./message-parser.ts";
+export { Messages } from "./messages.ts";

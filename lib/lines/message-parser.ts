@@ -21,6 +21,8 @@ export interface ParsingOptions {
   readonly parse?: Parser["parse"] | undefined;
   /** Emits what cannot be parsed as `{"unmatched_line": ...}`. Otherwise that goes to `@ERROR` or the dead letters. */
   readonly emitUnmatched?: boolean | undefined;
+  /** The sender is told that even what cannot be parsed has arrived, so its dead letter is never evicted. */
+  readonly acknowledged?: boolean;
   /** The tag of those events, if it is not the origin's. */
   readonly unmatchedTag?: string | undefined;
 }
@@ -128,7 +130,7 @@ export class MessageParser {
       decorated ||= origin.decorate !== undefined || (lines > 1 && mark !== undefined);
       if (reason === undefined) continue;
       if (this.options.emitUnmatched) context.log.warnRarely("a line could not be parsed", { tag: origin.tag, reason });
-      else context.rejectUnparsed(origin.tag, { source, start, end }, reason);
+      else context.rejectUnparsed(origin.tag, { source, start, end }, reason, this.options.acknowledged);
     }
     if (!decorated) return;
     let index = 0;

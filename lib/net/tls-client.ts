@@ -14,6 +14,8 @@ export interface ClientTlsSettings {
   /** Trusts an intermediate authority in `caPaths` without its root. */
   readonly partialChain?: boolean;
   readonly certPath?: string | undefined;
+  /** Certificates to send after that one. */
+  readonly chainPath?: string | undefined;
   readonly keyPath?: string | undefined;
   readonly passphrase?: string | undefined;
   readonly minVersion?: tls.SecureVersion | undefined;
@@ -25,7 +27,7 @@ export type ClientTls = Renewable<tls.ConnectionOptions>;
 
 /** Reads no file until `current` is asked for. Ask for each new connection, and renewed files are picked up. */
 export function clientTls(settings: ClientTlsSettings, log: Log): ClientTls {
-  const { certPath, keyPath, passphrase, minVersion, maxVersion, ciphers } = settings;
+  const { certPath, chainPath, keyPath, passphrase, minVersion, maxVersion, ciphers } = settings;
   const caPaths = (settings.caPaths ?? []).flatMap((path) => path || []);
   const make = (): tls.ConnectionOptions => {
     const stated = caPaths.map((path) => readFileSync(path));
@@ -33,7 +35,7 @@ export function clientTls(settings: ClientTlsSettings, log: Log): ClientTls {
       stated.length === 0 ? undefined : [...stated, ...(settings.alsoUsualAuthorities ? tls.rootCertificates : [])];
     // The key may be in the certificate's file.
     const identity = {
-      cert: readIfNamed(certPath),
+      cert: chainPath ? [certPath, chainPath].map(readIfNamed).join("\n") : readIfNamed(certPath),
       key: readIfNamed(keyPath || certPath),
       passphrase: passphrase || undefined,
     };
@@ -50,5 +52,5 @@ export function clientTls(settings: ClientTlsSettings, log: Log): ClientTls {
       ...(settings.verifyHostname === false && { checkServerIdentity: () => undefined }),
     };
   };
-  return new Renewable([...caPaths, certPath, keyPath], make, log);
+  return new Renewable([...caPaths, certPath, chainPath, keyPath], make, log);
 }

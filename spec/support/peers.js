@@ -8,7 +8,7 @@ import { onTestFinished } from "vitest";
 import { freePort, HOST } from "./scratch.js";
 
 /** `up` and `down` may be called again and again; the port stays. */
-async function serving(server, { down = false } = {}) {
+export async function serving(server, { down = false } = {}) {
   const sockets = new Set();
   const port = await freePort();
   server.on("connection", (socket) => {
