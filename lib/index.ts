@@ -9,6 +9,7 @@ export { tryLock } from "./base/state-folder.ts";
 export { deferred, ignore, milliseconds, unlessAborted, until } from "./base/waiting.ts";
 export { WeightedTurns } from "./base/weighted.ts";
 export { syncToDevice } from "./buffer/body.ts";
+export type { FailureKind } from "./buffer/chunk.ts";
 export { type Chunk, WriteFailure } from "./buffer/chunk.ts";
 export type { Journal } from "./buffer/journal.ts";
 export { Template } from "./buffer/template.ts";
@@ -105,3 +106,4 @@ export { boundedKey, type Kept, keep, keepEvent, keyOf, loadKept, reviveEvent, s
 export { HeldLines } from "./state/lines.ts";
 export { HeldEvents } from "./state/queue.ts";
 export { Storage, storageSection } from "./state/storage.ts";
+export const loadKafka = () => import("./kafka/index.ts");

@@ -1,4 +1,5 @@
 import { Sha256 } from "@smithy/core/checksum";
+import { buildQueryString } from "@smithy/core/protocols";
 import { SignatureV4 } from "@smithy/signature-v4";
 import type { HttpRequest } from "../net/http-client.ts";
 import type { Credentials } from "./credentials.ts";
@@ -21,5 +22,21 @@ export function requestSigner(service: string, region: string, credentials: Cred
       body: request.body,
     });
     return { ...request, headers };
+  };
+}
+
+/** Makes the tokens that Amazon MSK takes over SASL/OAUTHBEARER: each is a signed URL, in Base64. */
+export function mskTokens(region: string, credentials: Credentials): () => Promise<string> {
+  const signer = new SignatureV4({ service: "kafka-cluster", region, credentials, sha256: Sha256 });
+  const hostname = `kafka.${region}.amazonaws.com`;
+  const request = { method: "GET", protocol: "https:", hostname, path: "/", headers: { host: hostname } };
+  return async () => {
+    const { query } = await signer.presign(
+      { ...request, query: { Action: "kafka-cluster:Connect" } },
+      { expiresIn: 900 },
+    );
+    return Buffer.from(`https://${hostname}/?${buildQueryString({ ...query, "User-Agent": "router" })}`).toString(
+      "base64url",
+    );
   };
 }

@@ -20,7 +20,9 @@ export const extractSection = param.section("Takes the tag or the time from each
  * Makes an edit for `BatchWriter.edit`, or undefined if there is nothing to extract. A record without the field keeps the
  * tag or time that it has. The edit throws `BadInput` for a value that is no tag or no time.
  */
-export function extractor(settings: Partial<Settings<typeof extractParams>> | undefined): ((event: Event) => void) | undefined {
+export function extractor(
+  settings: Partial<Settings<typeof extractParams>> | undefined,
+): ((event: Event) => void) | undefined {
   if (!settings?.tag_key && !settings?.time_key) return undefined;
   const { tag_key, keep_tag_key, time_key, keep_time_key } = settings;
   const times = timeReader(settings, "float");

@@ -1,0 +1,43 @@
+// librdkafka's mock cluster: one broker, which makes topics of four partitions on demand and keeps 5 MB of each.
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { useServer } from "./programs.js";
+
+const SCRIPT = fileURLToPath(new URL("kafka.py", import.meta.url));
+
+const addressOf = ({ folder }) => readFileSync(join(folder, "address"), "utf8");
+
+export const MOCK_CLUSTER = {
+  program: "python3",
+  source: "python-confluent-kafka from conda-forge",
+  command: ({ folder }) => ({ args: [SCRIPT, "serve", join(folder, "address")] }),
+  ready: addressOf,
+};
+
+let topics = 0;
+
+/** The cluster, with librdkafka as its client. Routers reach it through `kafkaFront`. */
+export async function useKafka() {
+  const server = await useServer(MOCK_CLUSTER);
+  const run = async (verb, args, input = "") => {
+    const running = promisify(execFile)(server.program, [SCRIPT, verb, addressOf(server), ...args], {
+      maxBuffer: 1 << 30,
+    });
+    running.child.stdin.end(input);
+    return JSON.parse((await running).stdout || "null");
+  };
+  return {
+    address: () => addressOf(server),
+    newTopic: () => `topic-${++topics}`,
+    /** A message is its value, or `{ value, key, headers, partition, timestamp }`. */
+    produce(topic, messages, settings = {}) {
+      const all = messages.map((message) => (typeof message === "string" ? { value: message } : message));
+      return run("produce", [topic, JSON.stringify(settings)], JSON.stringify(all));
+    },
+    consume: (topic) => run("consume", [topic]),
+    committed: (topic, group) => run("committed", [topic, group]),
+  };
+}
