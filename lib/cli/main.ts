@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import "./tuning.ts";
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { ConfigError } from "../config/problems.ts";

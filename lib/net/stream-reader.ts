@@ -3,6 +3,7 @@ import { noteGarbage } from "../base/garbage.ts";
 import { deferred } from "../base/waiting.ts";
 import { Bytes, type Span } from "../event/bytes.ts";
 import { Writer } from "../event/writer.ts";
+import { SHARED_READ, sharedReads } from "./shared-reads.ts";
 
 /** The bytes that have arrived and are not used up. A consumer moves `start` past what it is done with. */
 export interface Inbox extends Span {
@@ -45,17 +46,21 @@ class StreamReader implements Inbox {
 
   async run(closing: AbortSignal): Promise<void> {
     const { stream } = this;
-    const onData = (chunk: Buffer) => this.take(chunk);
+    const onSharedRead = (size: number) => this.take(sharedReads, size);
+    const onData = (chunk: Buffer) => {
+      noteGarbage(chunk.length);
+      this.take(new Bytes(chunk), chunk.length);
+    };
     const onEnd = () => this.endInput();
     const onClosing = () => this.drain(performance.now() + LONGEST_DRAIN_MS);
-    stream.on("data", onData).on("end", onEnd).on("close", onEnd).resume();
+    stream.on(SHARED_READ, onSharedRead).on("data", onData).on("end", onEnd).on("close", onEnd).resume();
     closing.addEventListener("abort", onClosing);
     if (stream.destroyed || closing.aborted) onClosing();
     try {
       await this.done.promise;
     } finally {
       this.finished = true;
-      stream.off("data", onData).off("end", onEnd).off("close", onEnd).pause();
+      stream.off(SHARED_READ, onSharedRead).off("data", onData).off("end", onEnd).off("close", onEnd).pause();
       closing.removeEventListener("abort", onClosing);
       this.leftover.release();
     }
@@ -80,14 +85,13 @@ class StreamReader implements Inbox {
     this.feed();
   }
 
-  private take(chunk: Buffer): void {
+  private take(bytes: Bytes, size: number): void {
     const { leftover } = this;
     this.reads++;
-    noteGarbage(chunk.length);
-    if (leftover.length > 0) leftover.write(chunk);
-    this.source = leftover.length > 0 ? leftover.bytes : new Bytes(chunk);
+    if (leftover.length > 0) leftover.copy(bytes, 0, size);
+    this.source = leftover.length > 0 ? leftover.bytes : bytes;
     this.start = 0;
-    this.end = leftover.length > 0 ? leftover.length : chunk.length;
+    this.end = leftover.length > 0 ? leftover.length : size;
     this.feed();
   }
 
@@ -98,7 +102,7 @@ class StreamReader implements Inbox {
       this.keepLeftover();
       if (wait) this.pauseFor(wait);
       else if (this.ended) this.stop();
-      else if (!this.finished) this.stream.resume();
+      else if (!this.finished && this.stream.isPaused()) this.stream.resume();
     } catch (error) {
       this.finished = true;
       this.done.reject(error);

@@ -5,6 +5,7 @@ import type { Settings } from "../config/param.ts";
 import { param } from "../config/params.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { listen } from "./listener.ts";
+import { withSharedReads } from "./shared-reads.ts";
 import { refuseUnusedTls, serverTlsParams, TlsAcceptor } from "./tls-server.ts";
 
 export const transportParams = {
@@ -59,6 +60,8 @@ export class TcpServer {
     private readonly settings: TcpSettings,
     private readonly log: Log,
     private readonly serve: (socket: net.Socket) => Promise<unknown>,
+    /** Set it if `serve` reads only through `readStream`, which can then do without a Buffer for each read. */
+    private readonly options: { readonly usesReadStream?: boolean } = {},
   ) {
     if (settings.transport.protocol === "tls") this.tls = new TlsAcceptor(settings.transport, log);
     else refuseUnusedTls(settings.transport);
@@ -91,7 +94,7 @@ export class TcpServer {
 
   private async attend(connection: Connection): Promise<void> {
     const peer = peerAddress(connection.socket);
-    const socket = this.tls ? await this.tls.accept(connection.socket) : connection.socket;
+    const socket = this.tls ? await this.tls.accept(connection.socket) : this.plain(connection.socket);
     if (!socket) return;
     connection.socket = socket;
     connection.serving = true;
@@ -99,6 +102,10 @@ export class TcpServer {
       this.log.warnRarely("a connection is closed", { peer, reason: messageOf(error) }),
     );
     socket.destroySoon();
+  }
+
+  private plain(socket: net.Socket): net.Socket {
+    return this.options.usesReadStream ? withSharedReads(socket) : socket;
   }
 
   private closeIdle(): void {

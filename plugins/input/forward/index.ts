@@ -1,4 +1,5 @@
 import type { Socket } from "node:dgram";
+import type net from "node:net";
 import { defineInput, ignore, listenUdp, TcpServer } from "../../../lib/index.ts";
 import { Connection } from "./connection.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
@@ -12,9 +13,8 @@ export default defineInput({
   params,
   open(settings, context) {
     const gatekeeper = settings.security && new Gatekeeper(settings.security, !settings.deny_keepalive);
-    const server = new TcpServer(settings, context.log, (socket) =>
-      new Connection(socket, settings, context).serve(gatekeeper),
-    );
+    const serve = (socket: net.Socket) => new Connection(socket, settings, context).serve(gatekeeper);
+    const server = new TcpServer(settings, context.log, serve, { usesReadStream: true });
     let heartbeats: Socket | undefined;
     return {
       async start() {
