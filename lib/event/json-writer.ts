@@ -14,50 +14,69 @@ const ZERO = 0x30;
 /** How JSON spells each ASCII character that needs an escape. */
 const ESCAPES = Array.from({ length: 0x60 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
 
-/** Whether any of a word's four bytes is a control character, a quote, a backslash or not ASCII. */
-function needsCare(word: number): boolean {
+/** Zero unless one of a word's four bytes is a control character, a quote, a backslash or not ASCII. */
+function careMarks(word: number): number {
   const marks = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101) | word;
-  return (marks & 0x80808080) !== 0;
+  return marks & 0x80808080;
 }
 
-/** Writes the value at `at` as JSON, and returns where that value ends. Invalid UTF-8 becomes U+FFFD. */
-export function writeJson(source: Bytes, at: number, out: Writer): number {
-  const marker = source.view.getUint8(at);
-  if ((marker & 0xe0) === 0xa0) return writeJsonString(source, at + 1, at + 1 + (marker & 0x1f), out);
-  const start = at + headerSize(marker);
-  const size = sizeAt(source.view, at);
-  if (isText(marker)) return writeJsonString(source, start, start + size, out);
-  if (isMap(marker)) return writeObject(source, start, size, out);
-  if (isArray(marker)) return writeArray(source, start, size, out);
-  const number = numberAt(source.view, at);
-  if (number === undefined) writeOther(source, marker, start, size, out);
-  else if (isFloat(marker)) writeFloat(number as number, out);
+/** For each container that `writeJson` is inside: how many values it has left, with the bits flipped for an array. */
+const outer: number[] = [];
+
+/**
+ * Writes the value at `start` as JSON, and returns where that value ends. Invalid UTF-8 becomes U+FFFD. Like `check`,
+ * it is one loop with its own stack. Each value is followed by a comma or a colon, and the last comma is taken back.
+ */
+export function writeJson(source: Bytes, start: number, out: Writer): number {
+  const { view } = source;
+  let at = start;
+  let depth = 0;
+  let left = 1;
+  let inMap = false;
+  for (;;) {
+    const marker = view.getUint8(at);
+    const short = (marker & 0xe0) === 0xa0;
+    const content = at + (short ? 1 : headerSize(marker));
+    const size = short ? marker & 0x1f : sizeAt(view, at);
+    const separator = inMap && (left & 1) === 0 ? COLON : COMMA;
+    left--;
+    if (short || isText(marker)) {
+      at = content + size;
+      writeString(source, content, at, separator, out);
+    } else if (isMap(marker) || isArray(marker)) {
+      outer[depth++] = inMap ? left : ~left;
+      inMap = isMap(marker);
+      left = inMap ? size * 2 : size;
+      at = content;
+      out.byte(inMap ? 0x7b : 0x5b);
+      if (size === 0) out.byte(COMMA);
+    } else {
+      writeScalar(source, at, content, size, out);
+      out.byte(separator);
+      at = content + size;
+    }
+    while (left === 0) {
+      out.length--;
+      if (depth === 0) return at;
+      out.byte(inMap ? 0x7d : 0x5d);
+      out.byte(COMMA);
+      left = outer[--depth] as number;
+      inMap = left >= 0;
+      if (!inMap) left = ~left;
+    }
+  }
+}
+
+function writeScalar(source: Bytes, at: number, content: number, size: number, out: Writer): void {
+  const { view } = source;
+  const marker = view.getUint8(at);
+  if (isFloat(marker)) {
+    writeFloat(marker === 0xcb ? view.getFloat64(at + 1) : view.getFloat32(at + 1), out);
+    return;
+  }
+  const number = numberAt(view, at);
+  if (number === undefined) writeOther(source, marker, content, size, out);
   else writeInteger(number, out);
-  return start + size;
-}
-
-function writeObject(source: Bytes, start: number, pairs: number, out: Writer): number {
-  let at = start;
-  out.byte(0x7b);
-  for (let i = 0; i < pairs; i++) {
-    if (i > 0) out.byte(COMMA);
-    at = writeJson(source, at, out);
-    out.byte(COLON);
-    at = writeJson(source, at, out);
-  }
-  out.byte(0x7d);
-  return at;
-}
-
-function writeArray(source: Bytes, start: number, items: number, out: Writer): number {
-  let at = start;
-  out.byte(0x5b);
-  for (let i = 0; i < items; i++) {
-    if (i > 0) out.byte(COMMA);
-    at = writeJson(source, at, out);
-  }
-  out.byte(0x5d);
-  return at;
 }
 
 function writeOther(source: Bytes, marker: number, start: number, size: number, out: Writer): void {
@@ -69,35 +88,40 @@ function writeOther(source: Bytes, marker: number, start: number, size: number, 
 
 /** Writes bytes as a quoted JSON string, and returns `end`. */
 export function writeJsonString(source: Bytes, start: number, end: number, out: Writer): number {
+  writeString(source, start, end, COMMA, out);
+  out.length--;
+  return end;
+}
+
+/** The same, with `separator` after it. */
+function writeString(source: Bytes, start: number, end: number, separator: number, out: Writer): void {
   const { view } = source;
   const length = end - start;
-  const target = out.reserve(length + 2);
+  const target = out.reserve(length + 3);
   const to = out.length + 1;
   target.setUint8(to - 1, QUOTE);
-  let done = 0;
+  // Copied first and judged afterwards, as nearly all text is plain.
+  let marks = 0;
   if (length >= 4) {
+    for (let i = 0; i < length - 4; i += 4) {
+      const word = view.getInt32(start + i, true);
+      marks |= careMarks(word);
+      target.setInt32(to + i, word, true);
+    }
     // The last word overlaps the one before it, which spares a loop over the odd bytes.
-    while (done < length) {
-      const offset = Math.min(done, length - 4);
-      const word = view.getInt32(start + offset, true);
-      if (needsCare(word)) break;
-      target.setInt32(to + offset, word, true);
-      done = offset + 4;
-    }
+    const word = view.getInt32(end - 4, true);
+    marks |= careMarks(word);
+    target.setInt32(to + length - 4, word, true);
   } else {
-    for (; done < length && !needsCare(view.getUint8(start + done) | 0x61616100); done++) {
-      target.setUint8(to + done, view.getUint8(start + done));
+    for (let i = 0; i < length; i++) {
+      marks |= careMarks(view.getUint8(start + i) | 0x61616100);
+      target.setUint8(to + i, view.getUint8(start + i));
     }
   }
-  if (done === length) {
-    target.setUint8(to + length, QUOTE);
-    out.length = to + length + 1;
-  } else {
-    out.length = to + done;
-    writeEscaped(source, start + done, end, out);
-    out.byte(QUOTE);
-  }
-  return end;
+  out.length = marks === 0 ? to + length : to;
+  if (marks !== 0) writeEscaped(source, start, end, out);
+  out.reserve(2).setUint16(out.length, (QUOTE << 8) | separator);
+  out.length += 2;
 }
 
 function writeEscaped(source: Bytes, start: number, end: number, out: Writer): void {
@@ -112,7 +136,7 @@ function writeEscaped(source: Bytes, start: number, end: number, out: Writer): v
       if (size < 0) replacement = "\ufffd";
     } else if (byte < 0x20 || byte === QUOTE || byte === BACKSLASH) {
       replacement = ESCAPES[byte];
-    } else if (at + 4 <= end && !needsCare(view.getInt32(at, true))) {
+    } else if (at + 4 <= end && careMarks(view.getInt32(at, true)) === 0) {
       size = 4;
     }
     if (replacement !== undefined) {
