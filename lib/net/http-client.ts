@@ -1,9 +1,12 @@
+import { once } from "node:events";
+import http from "node:http";
+import https from "node:https";
 import type { Readable } from "node:stream";
-import type { ConnectionOptions } from "node:tls";
-import type { Dispatcher } from "undici";
-import { ignore } from "../base/waiting.ts";
+import { noteGarbage } from "../base/garbage.ts";
+import { ignore, milliseconds } from "../base/waiting.ts";
 import { type FailureKind, WriteFailure } from "../buffer/chunk.ts";
 import { messageOf } from "../event/bad-input.ts";
+import { HttpAgents } from "./http-agents.ts";
 import type { ClientTls } from "./tls-client.ts";
 
 export interface HttpClientOptions {
@@ -34,81 +37,87 @@ export interface HttpResponse {
 
 const LARGEST_ANSWER = 64 << 20;
 
-/** Pooled connections, with a time-out on connecting, on sending and waiting, and on reading the answer. */
+type Timeout = HttpClientOptions["connectTimeout"];
+
+class TimedOut extends Error {}
+
+/** Ends the request at a deadline, which a trickle of bytes cannot put off. Returns the function that calls that off. */
+function limitTime(request: http.ClientRequest, [seconds, setting]: Timeout, doing: string): () => void {
+  const expire = () => request.destroy(new TimedOut(`timed out after ${seconds} s ${doing}; ${setting} sets this`));
+  const timer = setTimeout(expire, milliseconds(seconds));
+  request.once("close", () => clearTimeout(timer));
+  return () => clearTimeout(timer);
+}
+
+/**
+ * Pooled connections, with time-outs on connecting and on the whole exchange. It is built on `node:http`, as undici's
+ * WebAssembly parser takes 45 MB and a fifth of a CPU-second to get going.
+ */
 export class HttpClient {
-  private dispatcher: Promise<Dispatcher> | undefined;
-  private tls: ConnectionOptions | undefined;
+  private agents: HttpAgents | undefined;
 
   constructor(private readonly options: HttpClientOptions) {}
 
-  /** Renewed certificates get a new pool, and the old one ends with its last request. */
-  private pool(secure: boolean): Promise<Dispatcher> {
-    const tls = secure ? this.options.tls?.current : this.tls;
-    if (this.dispatcher && tls === this.tls) return this.dispatcher;
-    this.dispatcher?.then((old) => old.close()).catch(ignore);
-    this.tls = tls;
-    this.dispatcher = this.open(tls);
-    return this.dispatcher;
-  }
-
-  private async open(tls: ConnectionOptions | undefined): Promise<Dispatcher> {
-    const { Agent, EnvHttpProxyAgent, ProxyAgent } = await import("undici");
-    const { connectTimeout, proxy } = this.options;
-    const connect = { ...tls, timeout: connectTimeout[0] * 1000 };
-    // The answer's time-out is a deadline for the whole exchange, which a trickle of bytes cannot put off.
-    const options = {
-      connect,
-      requestTls: connect,
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      maxResponseSize: LARGEST_ANSWER,
-    };
-    if (proxy) return new ProxyAgent({ ...options, uri: proxy, proxyTunnel: false });
-    const viaProxy = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
-    return viaProxy ? new EnvHttpProxyAgent({ ...options, proxyTunnel: false }) : new Agent(options);
+  private async send(url: URL, { method, headers, body, signal, path }: HttpRequest): Promise<http.ClientRequest> {
+    const secure = url.protocol === "https:";
+    const tls = secure ? this.options.tls?.current : this.agents?.tls;
+    // Renewed certificates get new pools. The old connections end as they fall idle.
+    if (!this.agents || this.agents.tls !== tls) this.agents = new HttpAgents(this.options.proxy, tls);
+    const agent = await this.agents.for(url);
+    const options = { ...tls, agent, method, headers, signal, path: path ?? url.pathname + url.search };
+    const request = (secure ? https : http).request(url.origin, options as https.RequestOptions);
+    const connected = limitTime(request, this.options.connectTimeout, `connecting to ${url.origin}`);
+    request.once("response", connected).once("socket", (socket) => {
+      if (socket.connecting) socket.once(secure ? "secureConnect" : "connect", connected);
+      else connected();
+    });
+    return request.on("error", ignore).end(body);
   }
 
   /** Resolves with any answer, whatever its status. Redirects are not followed. */
-  async request({ url, signal, ...request }: HttpRequest): Promise<HttpResponse> {
-    const { origin, pathname, search } = new URL(url);
-    const { connectTimeout, answerTimeout } = this.options;
-    const timedOut = (what: string, [seconds, setting]: typeof answerTimeout) =>
-      new Error(`timed out after ${seconds} s ${what} ${origin}; ${setting} sets this`);
-    const dispatcher = await this.pool(origin.startsWith("https:"));
-    const aborter = new AbortController();
-    const abort = () => aborter.abort(signal?.reason);
-    const timer = setTimeout(() => aborter.abort(timedOut("waiting for", answerTimeout)), answerTimeout[0] * 1000);
-    signal?.addEventListener("abort", abort);
+  async request(asked: HttpRequest): Promise<HttpResponse> {
+    const url = new URL(asked.url);
+    const request = await this.send(url, asked);
+    let failure: unknown;
+    request.once("error", (error) => {
+      failure = error;
+    });
+    limitTime(request, this.options.answerTimeout, `waiting for ${url.origin}`);
     try {
-      const { statusCode, headers, body } = await dispatcher.request({
-        ...request,
-        origin,
-        path: request.path ?? pathname + search,
-        signal: aborter.signal,
-      });
-      return { status: statusCode, headers, body: Buffer.from(await body.arrayBuffer()) };
+      const [response] = (await once(request, "response")) as [http.IncomingMessage];
+      return { status: response.statusCode ?? 0, headers: response.headers, body: await readAnswer(response) };
     } catch (error) {
-      if (aborter.signal.aborted) throw aborter.signal.reason;
-      if ((error as NodeJS.ErrnoException).code === "UND_ERR_CONNECT_TIMEOUT")
-        throw timedOut("connecting to", connectTimeout);
-      throw new Error(`no answer from ${origin}: ${messageOf(error)}`);
+      throw failure instanceof TimedOut
+        ? failure
+        : new Error(`no answer from ${url.origin}: ${messageOf(failure ?? error)}`);
     } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
+      // After an early answer, the caller's body must not go on being read.
+      if (!request.writableFinished) request.destroy();
     }
   }
 
   /** For an answer that goes on and on. Only `signal` limits how long. */
-  async stream({ url, ...request }: HttpRequest): Promise<{ status: number; body: Readable }> {
-    const { origin, pathname, search } = new URL(url);
-    const dispatcher = await this.pool(origin.startsWith("https:"));
-    const { statusCode, body } = await dispatcher.request({ ...request, origin, path: pathname + search });
-    return { status: statusCode, body };
+  async stream(asked: HttpRequest): Promise<{ status: number; body: Readable }> {
+    const request = await this.send(new URL(asked.url), asked);
+    const [body] = (await once(request, "response")) as [http.IncomingMessage];
+    return { status: body.statusCode ?? 0, body };
   }
 
   async close(): Promise<void> {
-    await (await this.dispatcher)?.destroy();
+    await this.agents?.close();
   }
+}
+
+async function readAnswer(response: http.IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response) {
+    size += chunk.length;
+    if (size > LARGEST_ANSWER) throw new Error(`the answer is over ${LARGEST_ANSWER} bytes`);
+    chunks.push(chunk);
+  }
+  noteGarbage(size * 2);
+  return Buffer.concat(chunks);
 }
 
 export const isSuccess = ({ status }: HttpResponse): boolean => status >= 200 && status < 300;

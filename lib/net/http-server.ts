@@ -9,6 +9,31 @@ import { TcpServer, type TcpSettings } from "./tcp-server.ts";
 /** How long requests under way may take once the server is closing. */
 const GRACE_MS = 3000;
 
+type Middleware = (ctx: Koa.Context) => Promise<unknown>;
+
+/**
+ * koa watches each response's socket for its end, which is a tenth of all that a small request costs. Here it does so
+ * only where it has an answer to write: not for a middleware that has answered by itself, with `ctx.respond = false`.
+ */
+function leanCallback(app: Koa): http.RequestListener {
+  const inner = app as Koa & { handleRequest(ctx: Koa.Context, middleware: Middleware): void };
+  const respond = inner.handleRequest.bind(app);
+  inner.handleRequest = (ctx, middleware) => {
+    ctx.res.statusCode = 404;
+    const work = middleware(ctx);
+    const finish = () => {
+      if (ctx.respond === false && ctx.res.writableEnded) return;
+      const { statusCode } = ctx.res;
+      respond(ctx, () => {
+        ctx.res.statusCode = statusCode;
+        return work;
+      });
+    };
+    work.then(finish, finish);
+  };
+  return app.callback();
+}
+
 /** Serves a koa application on a listener of the router's. */
 export class HttpServer {
   private readonly tcp: TcpServer;
@@ -17,7 +42,7 @@ export class HttpServer {
   constructor(settings: TcpSettings & { readonly keepalive_timeout?: number }, log: Log, app: Koa) {
     app.on("error", (error) => log.debug("a request failed", { error: messageOf(error) }));
     const options = { keepAliveTimeout: (settings.keepalive_timeout ?? 10) * 1000, requireHostHeader: false };
-    this.server = http.createServer(options, app.callback());
+    this.server = http.createServer(options, leanCallback(app));
     // A client may end its half of the connection after its request, and still wait for the answer.
     Object.assign(this.server, { httpAllowHalfOpen: true });
     this.tcp = new TcpServer(settings, log, (socket) => {

@@ -155,8 +155,8 @@ export default defineOutput({
           body: compress ? await compress(body.content) : body.content,
           signal: chunk.signal,
         });
-        // After an early refusal the socket may still be reading from the body, so only then is it left to the collector.
-        if (isSuccess(response)) return body.release();
+        body.release();
+        if (isSuccess(response)) return;
         const failure = httpFailure(response, kindOf(response.status));
         if (settings.error_response_as_unrecoverable || failure.kind === "retry" || failure.kind === "too-large")
           throw failure;
