@@ -33,7 +33,16 @@ export * as pack from "./event/pack.ts";
 export { Text } from "./event/text.ts";
 export { type EventTime, now, timeFromEpoch, timeFromMilliseconds } from "./event/time.ts";
 export * as unpack from "./event/unpack.ts";
-export { float, type Packable, Packed, toPlain, type Value, type ValueMap, WholeFloat } from "./event/value.ts";
+export {
+  Extension,
+  float,
+  type Packable,
+  Packed,
+  toPlain,
+  type Value,
+  type ValueMap,
+  WholeFloat,
+} from "./event/value.ts";
 export { Writer } from "./event/writer.ts";
 // Formatting
 export { cellMender, delimiterReplacer, runsInto, writeText } from "./format/cells.ts";
@@ -56,6 +65,7 @@ export type { Message, Origin } from "./lines/messages.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
+export { readHeaders } from "./net/headers.ts";
 export { hostNameOf } from "./net/host-names.ts";
 export {
   basicAuth,

@@ -1,4 +1,3 @@
-import { validateHeaderName, validateHeaderValue } from "node:http";
 import {
   basicAuth,
   type Chunk,
@@ -12,24 +11,14 @@ import {
   httpFailure,
   isSuccess,
   param,
+  readHeaders,
   SettingError,
   type Settings,
   Template,
   tlsVersion,
-  toText,
   UrlTemplate,
-  type ValueMap,
   Writer,
 } from "../../lib/index.ts";
-
-/** Names are lower-cased, so that a stated header replaces one of ours. */
-function readHeaders(stated: ValueMap): [name: string, value: string][] {
-  return Array.from(stated, ([name, value]) => {
-    validateHeaderName(name);
-    validateHeaderValue(name, toText(value));
-    return [name.toLowerCase(), toText(value)];
-  });
-}
 
 const params = {
   endpoint: param.template("The URL. It may hold placeholders."),

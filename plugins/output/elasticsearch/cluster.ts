@@ -85,7 +85,7 @@ export class Cluster {
         "content-type": "application/json",
         ...headers,
         ...(authorization && !signer && { authorization }),
-        ...Object.fromEntries(custom_headers.map(([name, value]) => [name.toLowerCase(), value])),
+        ...Object.fromEntries(custom_headers),
       },
     };
     return this.client.request(signer ? await signer(request) : request);

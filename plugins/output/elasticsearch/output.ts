@@ -1,5 +1,4 @@
 // The one implementation behind all the Elasticsearch and OpenSearch outputs.
-import { validateHeaderName, validateHeaderValue } from "node:http";
 import {
   BadInput,
   type BufferedOutput,
@@ -35,10 +34,6 @@ function check(settings: SearchSettings, names: NameSource): void {
   if (settings.enable_ilm && settings.deflector_alias)
     throw new SettingError("deflector_alias", "enable_ilm names the alias itself", "remove deflector_alias");
   if (!names.varies("write_operation")) readOperation(settings.write_operation);
-  for (const [name, value] of settings.custom_headers) {
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-  }
 }
 
 export class SearchOutput implements BufferedOutput {

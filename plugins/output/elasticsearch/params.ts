@@ -1,5 +1,14 @@
 // What the Elasticsearch and OpenSearch outputs all take, and what only some of them do.
-import { BadInput, Field, param, type RequestSigner, type Settings, tlsVersion, toText } from "../../../lib/index.ts";
+import {
+  BadInput,
+  Field,
+  param,
+  type RequestSigner,
+  readHeaders,
+  type Settings,
+  tlsVersion,
+  toText,
+} from "../../../lib/index.ts";
 
 /** A plain `a.b` is a nested place here, as `$.a.b` is. */
 export const nestedField = (name: string): Field =>
@@ -27,7 +36,7 @@ const connectionParams = {
   path: param.stated("What comes before `/_bulk`, for a server behind a proxy."),
   user: param.stated("The user's name.").map(unwrapped),
   password: param.stated("The password.").map(unwrapped).secret(),
-  custom_headers: textPairs("Headers to add.").secret(),
+  custom_headers: param.hash("Headers to add.").map(readHeaders).default("{}").secret(),
   request_timeout: param.duration("The time allowed for a request and its answer.").default(60),
   resurrect_after: param.duration("How long a server that has failed is passed over, while others answer.").default(60),
   compression_level: param
