@@ -33,7 +33,7 @@ export function serverParams(defaultPort: number) {
 type ServerSettings = Settings<ReturnType<typeof serverParams>>;
 export type TcpSettings = Pick<ServerSettings, "port" | "bind" | "backlog" | "max_connections"> & {
   readonly idle_timeout?: number;
-  readonly transport: Omit<ServerSettings["transport"], "protocol"> & { readonly protocol: string };
+  readonly transport?: Omit<ServerSettings["transport"], "protocol"> & { readonly protocol: string };
 };
 
 /** An IPv4 peer of a dual-stack socket is written as plain IPv4. */
@@ -63,8 +63,8 @@ export class TcpServer {
     /** Set it if `serve` reads only through `readStream`, which can then do without a Buffer for each read. */
     private readonly options: { readonly usesReadStream?: boolean } = {},
   ) {
-    if (settings.transport.protocol === "tls") this.tls = new TlsAcceptor(settings.transport, log);
-    else refuseUnusedTls(settings.transport);
+    if (settings.transport?.protocol === "tls") this.tls = new TlsAcceptor(settings.transport, log);
+    else if (settings.transport) refuseUnusedTls(settings.transport);
   }
 
   async start(): Promise<void> {
