@@ -109,6 +109,9 @@ export const loadAws = () => import("./aws/index.ts");
 /** `LineFeed` and the framings: how an input that carries text or bytes feeds its parser. */
 export const loadLines = () => import("./lines/index.ts");
 
+export type { Command } from "./commands/command.ts";
+export { DatagramServer } from "./net/datagram-server.ts";
+export { parseThenEdit } from "./parse/then-edit.ts";
 export { type Condition, vrlParam } from "./plugin/vrl-params.ts";
 // Remembering earlier events
 export { type Ending, HeldGroups, holdingParams } from "./state/groups.ts";
@@ -117,3 +120,6 @@ export { HeldLines } from "./state/lines.ts";
 export { HeldEvents } from "./state/queue.ts";
 export { Storage, storageSection } from "./state/storage.ts";
 export const loadKafka = () => import("./kafka/index.ts");
+/** Running shell commands, writing events for them and reading what they print. */
+export const loadCommands = () => import("./commands/index.ts");
+export { refuseUnusedTls } from "./net/tls-server.ts";
