@@ -5,7 +5,7 @@ export type { Credentials } from "./aws/credentials.ts";
 export type { RequestSigner } from "./aws/signer.ts";
 // Routing and delivery
 export type { Log } from "./base/log.ts";
-export { tryLock } from "./base/state-folder.ts";
+export { lockFile, PRIVATE_FILE, PRIVATE_FOLDER, tryLock } from "./base/state-folder.ts";
 export { deferred, ignore, milliseconds, unlessAborted, until } from "./base/waiting.ts";
 export { WeightedTurns } from "./base/weighted.ts";
 export { syncToDevice } from "./buffer/body.ts";
@@ -62,6 +62,7 @@ export type { Encoding } from "./lines/encoding.ts";
 export type { FeedOptions, LineFeed, LineStream } from "./lines/feed.ts";
 export type { Framer, Framing, Unread } from "./lines/framing.ts";
 export type { Message, Origin } from "./lines/messages.ts";
+export { lineInputParams } from "./lines/params.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";

@@ -11,6 +11,7 @@ import { delimited, type Framer, type FrameSink, type Framing, messagePackValues
 import { Joiner, type JoinRule } from "./joiner.ts";
 import { MessageParser, type ParsingOptions } from "./message-parser.ts";
 import { type Message, Messages, type Origin } from "./messages.ts";
+import { USUAL_WAIT_SECONDS } from "./params.ts";
 
 export interface FeedOptions extends ParsingOptions {
   /** What ends a line. By default, a newline. */
@@ -32,7 +33,6 @@ export interface FeedOptions extends ParsingOptions {
 
 const USUAL_LIMIT = 16 << 20;
 const KEPT_OF_LONG_MESSAGE = 1024;
-export const USUAL_WAIT_SECONDS = 5;
 /** Without a first line to go by, all the lines in hand are parsed again at each new one. */
 const MOST_LINES_ON_TRIAL = 1000;
 const BOM = 0xefbbbf;

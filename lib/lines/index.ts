@@ -3,3 +3,4 @@ export { LineFeed } from "./feed.ts";
 export { delimited, messagePackValues, octetCounted } from "./framing.ts";
 export { MessageParser } from "./message-parser.ts";
 export { Messages } from "./messages.ts";
+export { feedOptions } from "./options.ts";

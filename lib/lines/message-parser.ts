@@ -11,12 +11,7 @@ import { BlockText } from "./block-text.ts";
 import type { Message, Messages } from "./messages.ts";
 
 export interface ParsingOptions {
-  readonly parser: Parser & {
-    keepsBlankLines?: boolean;
-    timeout?: number | undefined;
-    multiline?: { isFirstLine?(line: Text): boolean } | undefined;
-    binary?: boolean;
-  };
+  readonly parser: Parser;
   /** Is called for each message in the parser's place, by an input that strips a prefix or chooses the tag. */
   readonly parse?: Parser["parse"] | undefined;
   /** Emits what cannot be parsed as `{"unmatched_line": ...}`. Otherwise that goes to `@ERROR` or the dead letters. */

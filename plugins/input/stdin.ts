@@ -1,4 +1,4 @@
-import { defineInput, loadLines, param } from "../../lib/index.ts";
+import { defineInput, lineInputParams, loadLines, messageOf, param } from "../../lib/index.ts";
 
 export default defineInput({
   type: "stdin",
@@ -6,15 +6,26 @@ export default defineInput({
   params: {
     tag: param.name("The events' tag.").default("stdin.events"),
     delimiter: param.name("What ends a line.").default("\n"),
+    stop_at_finished: param.boolean("Stops the router at the end of the input.").default(true),
+    ...lineInputParams,
     parse: param.parser("How a line becomes a record.", { "@type": "none" }),
   },
   async open(settings, context) {
-    const { LineFeed } = await loadLines();
-    const feed = new LineFeed(context, { parser: settings.parse, delimiter: settings.delimiter });
+    const { LineFeed, feedOptions } = await loadLines();
+    const feed = new LineFeed(context, { ...(await feedOptions(settings)), delimiter: settings.delimiter });
+    const complain = (error: unknown) =>
+      context.log.error("standard input cannot be read", { error: messageOf(error) });
+    context.claim("@type", "/dev/stdin");
     let reading: Promise<void> | undefined;
     return {
       start() {
-        reading = feed.read(process.stdin, { tag: settings.tag }).then(() => context.stopRouter());
+        reading = feed
+          .read(process.stdin.on("error", complain), { tag: settings.tag })
+          .catch(complain)
+          .then(() => {
+            // A reload closes the plugin too, and its successor reads on.
+            if (settings.stop_at_finished && !context.closing.aborted) context.stopRouter();
+          });
       },
       close: () => reading,
     };
