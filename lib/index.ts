@@ -50,6 +50,7 @@ export { chunkContent } from "./format/chunk-content.ts";
 export { inspect } from "./format/inspect.ts";
 export { escapePath, expandPath } from "./format/path.ts";
 // Languages
+export { decodeRaw, rawLength } from "./lang/regex/raw-bytes.ts";
 export { Regex } from "./lang/regex/regex.ts";
 export { freeForm } from "./lang/time/free-form.ts";
 export { strftime } from "./lang/time/strftime.ts";
@@ -87,8 +88,10 @@ export { tlsVersion } from "./net/tls-files.ts";
 export { listenUdp } from "./net/udp-server.ts";
 export { UrlTemplate } from "./net/url-template.ts";
 // What parsers share
-export { CaptureWriter, regexParser } from "./parse/captures.ts";
+export { CaptureWriter, joinedFrom, regexParser, requireNamedGroups } from "./parse/captures.ts";
+export { type Delimiter, delimiterParam } from "./parse/delimiter.ts";
 export { extractor, extractParams, extractSection } from "./parse/extract.ts";
+export { PairWriter } from "./parse/pair-writer.ts";
 export { type ParserSettings, parserParams } from "./parse/params.ts";
 export { type Column, RecordWriter } from "./parse/record-writer.ts";
 // Sections and settings that plugins share

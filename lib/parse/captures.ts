@@ -3,7 +3,7 @@ import { SettingError } from "../config/problems.ts";
 import { BadInput } from "../event/bad-input.ts";
 import { Bytes } from "../event/bytes.ts";
 import type { Text } from "../event/text.ts";
-import { decodeRaw, encodeRaw } from "../lang/regex/raw-bytes.ts";
+import { decodeRaw, encodeRaw, hasStandIns } from "../lang/regex/raw-bytes.ts";
 import type { Regex } from "../lang/regex/regex.ts";
 import type { Parser } from "../plugin/definitions.ts";
 import type { ParserSettings } from "./params.ts";
@@ -18,11 +18,10 @@ interface Capture {
 
 export class CaptureWriter {
   private readonly captures: readonly Capture[];
-  private subject = "";
   private hasStandIns = false;
 
   constructor(
-    private readonly regex: Regex,
+    regex: Regex,
     private readonly records: RecordWriter,
     usualTypes?: ReadonlyMap<string, FieldType>,
   ) {
@@ -33,46 +32,56 @@ export class CaptureWriter {
     }));
   }
 
-  match(text: Text): RegExpExecArray | null {
-    this.subject = decodeRaw(text);
-    this.hasStandIns = this.subject !== text.toString();
-    return this.regex.exec(this.subject);
+  /** The string to match in place of `text`. It keeps invalid bytes, for `add` to write back. */
+  subjectOf(text: Text): string {
+    const subject = decodeRaw(text);
+    this.hasStandIns = hasStandIns(subject);
+    return subject;
   }
 
-  /** How many bytes of the text that was last matched come before the character at `index`. */
-  bytesBefore(index: number): number {
-    const before = this.subject.slice(0, index);
-    return this.hasStandIns ? encodeRaw(before).length : Buffer.byteLength(before);
-  }
-
-  /** Adds the groups of the last match to the record that has been started. */
+  /** Adds the groups of a match to the record that has been started. */
   write(match: RegExpExecArray): void {
-    const { records } = this;
     for (const { column, indexes } of this.captures) {
       let value = match[indexes[0] as number];
       for (let next = 1; value === undefined && next < indexes.length; next++) value = match[indexes[next] as number];
-      if (value === undefined) continue;
-      if (this.hasStandIns) {
-        const bytes = encodeRaw(value);
-        records.text(column, new Bytes(bytes), 0, bytes.length);
-      } else {
-        records.value(column, value);
-      }
+      if (value !== undefined) this.add(column, value);
+    }
+  }
+
+  /** Adds a piece of the latest subject. */
+  add(column: Column, piece: string): void {
+    if (this.hasStandIns) {
+      const bytes = encodeRaw(piece);
+      this.records.text(column, new Bytes(bytes), 0, bytes.length);
+    } else {
+      this.records.value(column, piece);
     }
   }
 }
 
+export function requireNamedGroups({ groups }: Regex, setting: string): void {
+  if (groups.every(({ name }) => name === undefined))
+    throw new SettingError(setting, `${setting} has no named group`, "name each field, as in (?<level>\\w+)");
+}
+
+/** What a multiline parser tells its input. */
+export function joinedFrom(firstLine: Regex | undefined): Pick<Parser, "multiline" | "keepsBlankLines"> {
+  return {
+    keepsBlankLines: true,
+    multiline: firstLine ? { isFirstLine: (line) => firstLine.test(line.toString()) } : {},
+  };
+}
+
 /** The parser that makes one event of each text's first match. `what` names the format in errors. */
 export function regexParser(regex: Regex, settings: ParserSettings, what: string): Parser {
-  if (!regex.groups.some(({ name }) => name !== undefined))
-    throw new SettingError("expression", `${what} has no named group`, "name each field, as in (?<level>\\w+)");
+  requireNamedGroups(regex, "expression");
   const records = new RecordWriter(settings);
   const captures = new CaptureWriter(regex, records);
   return {
     ...records.traits,
     bounded: regex.bounded && records.traits.bounded,
     parse(text, events, tag, time) {
-      const match = captures.match(text);
+      const match = regex.exec(captures.subjectOf(text));
       if (!match) throw new BadInput(`the text does not match ${what}`);
       records.start(events);
       captures.write(match);

@@ -82,6 +82,11 @@ export class RecordWriter implements RecordSink {
     };
   }
 
+  /** A column for each name, bar those that come again later, as a record holds each key once. */
+  columns(names: readonly string[]): (Column | undefined)[] {
+    return names.map((name, index) => (names.lastIndexOf(name) === index ? this.column(name) : undefined));
+  }
+
   start(events: BatchWriter): void {
     this.events = events;
     this.out = events.begin();

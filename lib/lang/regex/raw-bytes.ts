@@ -3,6 +3,7 @@
 import type { Text } from "../../event/text.ts";
 
 const STAND_IN_BASE = 0xdc00;
+const STAND_IN = /([\udc80-\udcff])/u;
 
 /** Over one character for each byte: a run of well-formed sequences, or else one invalid byte. */
 const SEQUENCES =
@@ -20,8 +21,14 @@ export function decodeRaw(text: Text): string {
 }
 
 export function encodeRaw(text: string): Buffer {
-  const pieces = text.split(/(\p{Surrogate})/u);
+  const pieces = text.split(STAND_IN);
   return Buffer.concat(
     pieces.map((piece, index) => (index % 2 ? Buffer.of(piece.charCodeAt(0) - STAND_IN_BASE) : Buffer.from(piece))),
   );
 }
+
+export const hasStandIns = (text: string): boolean => STAND_IN.test(text);
+
+/** How many bytes the text stands for. */
+export const rawLength = (text: string): number =>
+  hasStandIns(text) ? encodeRaw(text).length : Buffer.byteLength(text);

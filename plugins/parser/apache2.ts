@@ -1,0 +1,46 @@
+import { BadInput, CaptureWriter, defineParser, parserParams, RecordWriter, Regex } from "../../lib/index.ts";
+import { ACCESS_LOG } from "./apache.ts";
+
+const { timeFormat, userAndTime, requestAndResult, refererAndAgent } = ACCESS_LOG;
+// Apache writes a quote inside a field as \".
+const request = requestAndResult(String.raw`(?<path>[^"]*?(?:(?<=\\)"[^"]*?)*?)(?: +\S*)?`);
+const headers = refererAndAgent(String.raw`[^"]*(?:(?<=\\)"[^"]*)*`);
+const EXPRESSION = `^(?<host>[^ ]*) [^ ]* ${userAndTime} ${request}(?: ${headers})?$`;
+
+const FIELDS = ["host", "user", "method", "path", "code", "size", "referer", "agent", "time"];
+
+export default defineParser({
+  type: "apache2",
+  summary: "Reads Apache's access log, with numbers for the code and the size, and null for `-`.",
+  params: parserParams({ time_format: timeFormat }),
+  open(settings) {
+    const time_format_fallbacks = settings.time_format === timeFormat ? undefined : [timeFormat];
+    const records = new RecordWriter({
+      ...settings,
+      time_key: "time",
+      time_format_fallbacks: settings.time_format_fallbacks ?? time_format_fallbacks,
+    });
+    const regex = new Regex(EXPRESSION);
+    const captures = new CaptureWriter(regex, records);
+    const fields = FIELDS.map((name) => ({
+      column: records.column(name, name === "code" || name === "size" ? { name: "integer" } : undefined),
+      index: regex.groups.find((group) => group.name === name)?.index as number,
+      dashIsNull: name !== "method" && name !== "path" && name !== "time",
+    }));
+    return {
+      ...records.traits,
+      bounded: false,
+      parse(text, events, tag, time) {
+        const match = regex.exec(captures.subjectOf(text));
+        if (!match) throw new BadInput("the text does not match Apache's access log format");
+        records.start(events);
+        for (const { column, index, dashIsNull } of fields) {
+          const value = match[index];
+          if (value === undefined || (dashIsNull && value === "-")) records.value(column, null);
+          else captures.add(column, value);
+        }
+        records.finish(tag, time);
+      },
+    };
+  },
+});
