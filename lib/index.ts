@@ -116,13 +116,15 @@ export const loadLines = () => import("./lines/index.ts");
 export type { Command } from "./commands/command.ts";
 export { DatagramServer } from "./net/datagram-server.ts";
 export { parseThenEdit } from "./parse/then-edit.ts";
+export { type EventTemplate, readPath, vectorParam } from "./plugin/vector-params.ts";
 export { type Condition, vrlParam } from "./plugin/vrl-params.ts";
 // Remembering earlier events
-export { type Ending, HeldGroups, holdingParams } from "./state/groups.ts";
+export { type Ending, HeldGroups, holdingParams, keyLimitParams } from "./state/groups.ts";
 export { boundedKey, type Kept, keep, keepEvent, keyOf, loadKept, reviveEvent, saveKept, spell } from "./state/kept.ts";
 export { HeldLines } from "./state/lines.ts";
 export { HeldEvents } from "./state/queue.ts";
 export { Storage, storageSection } from "./state/storage.ts";
+export { addUnique, numberOf, weigh } from "./state/values.ts";
 export const loadKafka = () => import("./kafka/index.ts");
 /** Running shell commands, writing events for them and reading what they print. */
 export const loadCommands = () => import("./commands/index.ts");

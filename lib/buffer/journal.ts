@@ -23,8 +23,9 @@ export interface JournalOptions<State> {
 
 const FRAME_SIZE = 64 << 10;
 const LEAST_REWRITTEN = 1 << 20;
+const MOST_STRANDED = 10_000;
 /** A saved state may wrap a record of the greatest depth in this many levels of its own. */
-const WRAPPING = 8;
+export const WRAPPING = 8;
 
 /**
  * A map that outlives a crash: for the events that a filter holds back, and for any other state of a plugin.
@@ -36,6 +37,10 @@ export class Journal<State> implements Iterable<[string, State]> {
   private readonly states = new Map<string, State>();
   /** Keys changed since the last commit, with whether the file has them. */
   private readonly changed = new Map<string, boolean>();
+  /** What has been deleted from the file since the last commit. */
+  private readonly removed: [string, State][] = [];
+  /** Deleted states whose events never got their receipt. They stay in the file, for the next start. */
+  private readonly stranded = new Map<string, State>();
   private file: FileBody | undefined;
   private folder: StateFolder | undefined;
   /** The file's size once all commits so far are written, and its size after the last rewrite. */
@@ -67,9 +72,14 @@ export class Journal<State> implements Iterable<[string, State]> {
   }
 
   delete(key: string): void {
+    const state = this.states.get(key) as State;
     if (!this.states.delete(key)) return;
-    if (this.changed.get(key) === false) this.changed.delete(key);
-    else this.changed.set(key, true);
+    if (this.changed.get(key) === false) {
+      this.changed.delete(key);
+      return;
+    }
+    this.changed.set(key, true);
+    this.removed.push([key, state]);
   }
 
   /** In the order in which the keys were added. */
@@ -102,7 +112,8 @@ export class Journal<State> implements Iterable<[string, State]> {
   commit(after: Receipt): Receipt {
     if (this.changed.size === 0 || !this.file) return after;
     const rewrite = this.mustRewrite || this.size > 2 * this.freshSize + LEAST_REWRITTEN;
-    const frames = this.snapshot(rewrite ? this.states.keys() : this.changed.keys());
+    const frames = this.snapshot(rewrite ? [...this.stranded.keys(), ...this.states.keys()] : this.changed.keys());
+    const removed = this.removed.splice(0);
     this.changed.clear();
     this.mustRewrite = false;
     this.size = (rewrite ? 0 : this.size) + frames.length;
@@ -110,6 +121,7 @@ export class Journal<State> implements Iterable<[string, State]> {
     const written = this.writes.then(() => after).then(() => this.write(frames, rewrite));
     this.writes = written.catch(() => {
       this.mustRewrite = true;
+      for (const [key, state] of removed) if (this.stranded.size < MOST_STRANDED) this.stranded.set(key, state);
     });
     return this.options.sync === false ? written : written.then(() => this.sync());
   }
@@ -127,11 +139,8 @@ export class Journal<State> implements Iterable<[string, State]> {
       changes.length = count = 0;
     };
     for (const key of keys) {
-      packValue(
-        changes,
-        this.states.has(key) ? [key, this.options.save(this.states.get(key) as State)] : [key],
-        -WRAPPING,
-      );
+      const holder = this.states.has(key) ? this.states : this.stranded;
+      packValue(changes, holder.has(key) ? [key, this.options.save(holder.get(key) as State)] : [key], -WRAPPING);
       count++;
       if (changes.length >= FRAME_SIZE) endFrame();
     }

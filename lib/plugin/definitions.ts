@@ -27,6 +27,8 @@ export interface Filter extends Lifecycle {
   readonly bounded?: boolean;
   /** Emits whatever is held back, as the router is stopping or the plugin is being replaced. */
   flush?(): void;
+  /** Hears that events which it let pass got no receipt, so that their sender will send them again. */
+  forget?(): void;
 }
 
 /** Takes batches as they come. With a `<buffer>` section, and `buffer` in its declaration, it takes them from there. */

@@ -11,6 +11,8 @@ export interface Step {
   readonly apply: (event: Event) => unknown;
   /** Cannot run for long on one event, so needs no watchdog. */
   readonly bounded: boolean;
+  /** Called when a pass gets no receipt. */
+  readonly forget?: (() => void) | undefined;
   readonly counters: Pick<Counters, "eventsIn" | "eventsOut" | "filtered">;
   /** Events that leave the pass here, to meet the rules after this step in a pass of their own. */
   readonly detour: BatchWriter;
@@ -64,6 +66,7 @@ export class FilterChain implements Interruptible {
     // An event that left at a later step is older than any that left at an earlier one.
     for (let index = this.steps.length - 1; index >= 0; index--)
       receipt = bothReceipts(receipt, this.steps[index]?.outlet.settle());
+    for (const { forget } of this.steps) if (forget) receipt?.catch(forget);
     return receipt;
   }
 

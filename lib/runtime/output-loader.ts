@@ -49,11 +49,12 @@ async function readPlan(reader: SectionReader, { chunk_keys, ...defaults }: Reco
 
 const isFormatter = (instance: object): instance is Formatter => "format" in instance;
 
-export function stepOf(plugin: Plugin, filter: Pick<Filter, "filter" | "bounded">): Step {
+export function stepOf(plugin: Plugin, filter: Pick<Filter, "filter" | "bounded" | "forget">): Step {
   const { counters, outlet, router } = plugin;
   return {
     apply: filter.filter.bind(filter),
     bounded: filter.bounded ?? false,
+    forget: filter.forget?.bind(filter),
     counters,
     outlet,
     detour: router.events,

@@ -1,9 +1,13 @@
 // Events that a plugin holds back in groups: kept in a journal, ended by time, and bounded in size.
-import type { Journal } from "../buffer/journal.ts";
+
+import { type Journal, WRAPPING } from "../buffer/journal.ts";
 import { param } from "../config/params.ts";
 import { messageOf } from "../event/bad-input.ts";
+import { spanOf } from "../event/bytes.ts";
 import type { Event } from "../event/event.ts";
+import { packValue } from "../event/pack.ts";
 import type { Packable, Value } from "../event/value.ts";
+import { Writer } from "../event/writer.ts";
 import type { Context } from "../plugin/context.ts";
 import { type Kept, keepEvent, loadKept, reviveEvent, saveKept } from "./kept.ts";
 
@@ -11,6 +15,12 @@ export const holdingParams = {
   max_held_size: param
     .size("About how much memory held events may take. Beyond that, the oldest groups are ended early.")
     .default("64m"),
+};
+
+export const keyLimitParams = {
+  max_keys: param
+    .integer("How many groups are remembered. The one seen longest ago is forgotten.", 1, 10_000_000)
+    .default(100_000),
 };
 
 /** Why a group ends: the plugin said so, its time is up, memory is short, or the router stops. */
@@ -189,7 +199,7 @@ export class HeldGroups<State extends Sized> {
   /** Ends the group with this as its last event, or its only one. */
   endWith(key: string, event: Event): void {
     const group = this.groups.get(key);
-    this.folding.end(this.folding.add(group?.state, event), group?.tag ?? event.tag, "complete");
+    this.emit(this.folding.add(group?.state, event), group?.tag ?? event.tag, "complete");
     if (group) this.forget(group);
   }
 
@@ -241,8 +251,19 @@ export class HeldGroups<State extends Sized> {
   }
 
   private finish(group: Group<State>, ending: Ending): void {
-    this.folding.end(group.state, group.tag, ending);
+    this.emit(group.state, group.tag, ending);
     this.forget(group);
+  }
+
+  /** A group that makes no event, as when merging nests it too deeply, must not block the others. */
+  private emit(state: State, tag: string, ending: Ending): void {
+    try {
+      this.folding.end(state, tag, ending);
+    } catch (error) {
+      const out = new Writer();
+      packValue(out, this.folding.save(state), -WRAPPING);
+      this.context.rejectUnparsed(tag, spanOf(out.finish()), messageOf(error), true);
+    }
   }
 
   private forget(group: Group<State>): void {
