@@ -10,6 +10,7 @@ import type { Receipt } from "../event/batch.ts";
 import { BatchWriter } from "../event/batch-writer.ts";
 import { now } from "../event/time.ts";
 import { NO_KEY } from "./chunk-key.ts";
+import { moveChunks } from "./leftovers.ts";
 import { Spool } from "./spool.ts";
 
 export interface DeadLetterLimits {
@@ -25,6 +26,7 @@ export interface DeadLetterLimits {
 export class Shelf {
   readonly spool: Spool;
   private readonly folder: StateFolder;
+  private recovered = false;
 
   constructor(
     path: string,
@@ -34,7 +36,7 @@ export class Shelf {
   ) {
     // Eviction takes whole chunks, so each is a small share of the quota.
     const chunkSize = Math.min(4 << 20, Math.ceil(quota / 16));
-    this.folder = new StateFolder(path, { onOpen: () => this.spool.recover() });
+    this.folder = new StateFolder(path);
     this.spool = new Spool({
       folder: this.folder,
       log,
@@ -56,7 +58,14 @@ export class Shelf {
 
   open(): Spool {
     this.folder.open();
+    if (!this.recovered) this.spool.recover();
+    this.recovered = true;
     return this.spool;
+  }
+
+  /** Only before `open`. */
+  adopt(leftover: string): void {
+    moveChunks(leftover, this.folder);
   }
 
   get diskIsFull(): boolean {
@@ -97,7 +106,12 @@ export class DeadLetterStore implements DeadLetterBox {
     this.unparsed = new Shelf(join(path, "unparsed"), limits.unparsedQuota, false, log);
   }
 
-  start(): void {
+  /** `leftovers` are the dead-letter folders of workers that no longer run. */
+  start(leftovers: readonly string[]): void {
+    for (const leftover of leftovers) {
+      this.events.adopt(join(leftover, "events"));
+      this.unparsed.adopt(join(leftover, "unparsed"));
+    }
     for (const shelf of [this.events, this.unparsed]) if (shelf.exists) shelf.open();
     const { size } = this.events.spool;
     if (size > 0) this.log.warn("dead letters are waiting", { bytes: size, folder: this.path });

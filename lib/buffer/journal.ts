@@ -1,4 +1,5 @@
-import { renameSync, statSync } from "node:fs";
+import { existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../base/log.ts";
 import type { StateFolder } from "../base/state-folder.ts";
@@ -87,25 +88,41 @@ export class Journal<State> implements Iterable<[string, State]> {
     return this.states.entries();
   }
 
-  /** Restores what an earlier run left. @internal */
-  open(folder: StateFolder): void {
-    const path = folder.open().file(`${this.options.name ?? "held"}.journal`);
+  /** Restores what an earlier run left, here and in the folders of workers that no longer run. @internal */
+  async open(folder: StateFolder, leftovers: readonly string[] = []): Promise<void> {
+    const name = `${this.options.name ?? "held"}.journal`;
+    const path = folder.open().file(name);
     this.folder = folder;
     this.file = new FileBody(path, statSync(path, { throwIfNoEntry: false })?.size ?? 0);
     this.size = this.freshSize = this.file.size;
     this.mustRewrite = true;
-    if (this.size === 0) return;
+    for (const [key, state] of this.read(this.file)) this.states.set(key, this.options.load(state));
+    for (const other of leftovers.map((leftover) => join(leftover, name)).filter((file) => existsSync(file))) {
+      for (let [key, state] of this.read(new FileBody(other, statSync(other).size))) {
+        // Two workers may each have held events under one key, and both must come out.
+        while (this.states.has(key)) key += " ";
+        this.set(key, this.options.load(state));
+      }
+      await this.commit(undefined);
+      rmSync(other);
+    }
+  }
+
+  private read(file: FileBody): Map<string, Value> {
     const saved = new Map<string, Value>();
     const onDamage = (start: number, end: number) =>
-      this.log.error("part of a journal is damaged or was cut short by a crash", { path, bytes: end - start });
-    for (const { source, start, end } of framesOf(this.file, onDamage)) {
+      this.log.error("part of a journal is damaged or was cut short by a crash", {
+        path: file.path,
+        bytes: end - start,
+      });
+    for (const { source, start, end } of file.size === 0 ? [] : framesOf(file, onDamage)) {
       for (let at = start; at < end; at = skip(source.view, at)) {
         const [key, state] = unpack(source, at) as [string, Value?];
         if (state === undefined) saved.delete(key);
         else saved.set(key, state);
       }
     }
-    for (const [key, state] of saved) this.states.set(key, this.options.load(state));
+    return saved;
   }
 
   /** Takes a snapshot of the changes now, and writes it once `after` has come. @internal */

@@ -2,11 +2,13 @@
 import type { Command } from "commander";
 import { LOG_LEVELS } from "../base/log.ts";
 import { ignore } from "../base/waiting.ts";
-import { Router } from "../runtime/router.ts";
+import { readInteger } from "../config/values.ts";
+import { loadForProcess, serve } from "../runtime/serve.ts";
 
 interface RunFlags {
   readonly config: string;
   readonly dryRun?: boolean;
+  readonly workers?: number;
   readonly verbose: number;
   readonly quiet: number;
 }
@@ -17,28 +19,24 @@ export function declareRun(program: Command): void {
   program
     .option("-c, --config <file>", "the configuration to run", "/etc/fluent/fluent.conf")
     .option("--dry-run", "check the configuration and exit, opening no socket and writing no file")
+    .option("--workers <count>", "how many processes share the work", (text) => readInteger(text, 1, 1024))
     .option("-v, --verbose", "log more: -v for debug, -vv for trace", count, 0)
     .option("-q, --quiet", "log less: -q for warnings, -qq for errors", count, 0)
     .action(run);
 }
 
-async function run({ config, dryRun, verbose, quiet }: RunFlags): Promise<void> {
+async function run({ config, dryRun, verbose, quiet, workers }: RunFlags): Promise<void> {
   // A closed pipe fails the write that meets it, and need not end the process as well.
   process.stdout.on("error", ignore);
   process.stderr.on("error", ignore);
   const level = Math.min(Math.max(LOG_LEVELS.indexOf("info") - verbose + quiet, 0), LOG_LEVELS.length - 1);
-  const router = await Router.load({ configPath: config, logLevel: verbose || quiet ? LOG_LEVELS[level] : undefined });
+  const options = { configPath: config, logLevel: verbose || quiet ? LOG_LEVELS[level] : undefined, workers };
+  const router = await loadForProcess(options);
   if (dryRun) {
     router.log.info("the configuration is sound");
     return;
   }
   const { process_name } = router.services.system;
   if (process_name) process.title = process_name;
-  const started = router.start();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => started.then(() => router.stop(), ignore));
-  process.on("SIGUSR1", () => router.flush());
-  // Signal handlers alone do not keep Node running, and a configuration may have nothing else that does.
-  setInterval(ignore, 2 ** 30);
-  await started;
-  await router.stopped;
+  await serve(router, options);
 }

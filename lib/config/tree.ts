@@ -21,6 +21,8 @@ export interface Setting {
 export class Section {
   readonly settings = new Map<string, Setting>();
   readonly sections: Section[] = [];
+  /** Set on what stands inside a `<worker>` section. */
+  workers: readonly number[] | undefined;
 
   constructor(
     readonly name: string,

@@ -13,7 +13,9 @@ export interface Context {
   readonly log: Log;
   readonly counters: Counters;
   readonly workerId: number;
+  /** How many workers run this plugin, and which of them, from 0, this one is: for sharing work out among them. */
   readonly workerCount: number;
+  readonly workerIndex: number;
   /** `file_permission` and `dir_permission` from `<system>`. */
   readonly fileMode: number | undefined;
   readonly folderMode: number | undefined;
@@ -41,6 +43,8 @@ export interface Context {
   stateFolder(): StateFolder;
   /** The folder that Fluentd gives a plugin with an `@id`, under a stated `root_dir`. It may not exist. */
   fluentdFolder(worker?: number): string | undefined;
+  /** Reads a file that the settings name, in `open`. A reload replaces the plugin if the file has changed. */
+  readText(path: string): string;
   /** Refuses the configuration if another plugin has claimed the same file. Call it in `open`. */
   claim(setting: string, path: string): void;
 

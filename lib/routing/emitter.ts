@@ -78,13 +78,17 @@ export class Emitter {
 
   /** `submit` for a ready-made batch, which is not copied if it is large. */
   emit(batch: Batch): Receipt {
-    if (batch.size >= LARGE_BATCH && this.events.count === 0 && !this.owner.held) return this.send([batch]);
-    this.events.addBatch(batch);
+    return batch.size >= LARGE_BATCH && this.events.count === 0 ? this.send([batch]) : this.sendSoon([batch]);
+  }
+
+  private sendSoon(batches: readonly Batch[]): Receipt {
+    for (const batch of batches) this.events.addBatch(batch);
     return this.submit();
   }
 
-  /** Routes batches at once. */
+  /** Routes batches at once, unless a reload is under way. */
   send(batches: readonly Batch[]): Receipt {
+    if (this.owner.held) return this.sendSoon(batches);
     if (!this.entrance) throw new Error("events were emitted before the router started");
     let size = 0;
     for (const batch of batches) {

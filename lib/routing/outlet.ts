@@ -1,7 +1,6 @@
 import { Counters } from "../base/counters.ts";
 import type { DeadLetter, DeadLetterBox, Origin } from "../base/dead-letter.ts";
 import type { Log } from "../base/log.ts";
-import { ignore } from "../base/waiting.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { bothReceipts, type Receipt } from "../event/batch.ts";
 import type { Span } from "../event/bytes.ts";
@@ -95,6 +94,7 @@ export class Outlet implements Settler {
 
   /** Sends on all that the plugin has emitted and rejected, then commits its journals. */
   settle(): Receipt {
+    if (this.hold) return this.settleSoon();
     let receipt = this.letters;
     this.letters = this.lastLetter = undefined;
     for (const emitter of this.emitters) receipt = bothReceipts(receipt, emitter.flush());
@@ -122,14 +122,16 @@ export class Outlet implements Settler {
     return this.hold !== undefined;
   }
 
-  /** Keeps what an input submits waiting until `work` is done. */
+  /** Keeps what the plugin emits waiting until `work` is done. */
   holdDuring(work: Promise<unknown>): void {
-    this.hold = work.catch(ignore).then(() => {
-      this.hold = undefined;
+    const hold = work.then(() => {
+      if (this.hold === hold) this.hold = undefined;
     });
+    this.hold = hold;
   }
 
   close(): void {
+    this.hold = undefined;
     for (const emitter of this.emitters) emitter.close();
   }
 }

@@ -5,22 +5,35 @@ import { param } from "../config/params.ts";
 import { ConfigError, Problems } from "../config/problems.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { type SystemSettings, systemParams } from "./system.ts";
+import { selectWorker } from "./worker-sections.ts";
 
 /** A configuration read as far as its `<system>` section. The reader holds the rest, and the problems so far. */
 export interface Configuration {
   readonly location: string;
   readonly reader: SectionReader;
   readonly system: SystemSettings;
+  readonly workerCount: number;
 }
 
-export async function readConfiguration(path: string): Promise<Configuration> {
+export interface WorkerChoice {
+  /** Which worker's share of the configuration to load; by default, the first's. */
+  readonly workerId?: number | undefined;
+  /** Overrides `workers` in `<system>`. */
+  readonly workers?: number | undefined;
+}
+
+export async function readConfiguration(path: string, worker: WorkerChoice): Promise<Configuration> {
   const file = await readConfigFile(path).catch((error: unknown) => {
     throw new ConfigError([
       { message: `cannot read the configuration: ${messageOf(error)}`, hint: "name the file with -c FILE" },
     ]);
   });
   const problems = new Problems();
+  // Where embedded code finds `worker_id`, as in Fluentd.
+  process.env.SERVERENGINE_WORKER_ID = String(worker.workerId ?? 0);
   const reader = new SectionReader(await readDirectives(file, problems), problems);
   const { system } = await reader.read({ system: param.section("Settings of the whole router.", systemParams) });
-  return { location: file.location, reader, system };
+  const workerCount = worker.workers ?? system.workers;
+  selectWorker(reader.section, worker.workerId ?? 0, workerCount, problems);
+  return { location: file.location, reader, system, workerCount };
 }

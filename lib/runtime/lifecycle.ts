@@ -23,9 +23,10 @@ async function eachInTurn(plugins: readonly Plugin[], work: (plugin: Plugin) => 
 }
 
 /** Everything that takes events is ready before anything that makes them. */
-export async function startPlugins(plugins: readonly Plugin[]): Promise<void> {
+export async function startPlugins(plugins: readonly Plugin[], beforeInputs?: () => void): Promise<void> {
   await eachInTurn(plugins, (plugin) => plugin.prepare());
   await eachInTurn(plugins.filter((plugin) => !isInput(plugin)).reverse(), (plugin) => plugin.start());
+  beforeInputs?.();
   await eachInTurn(plugins.filter(isInput), (plugin) => plugin.start());
 }
 

@@ -16,7 +16,7 @@ export interface Directive {
   readonly rule?: Rule | undefined;
 }
 
-const identityOf = (label: string, section: Section) => `${label} ${section.fingerprint}`;
+const identityOf = (label: string, section: Section) => `${label} ${section.workers} ${section.fingerprint}`;
 
 export class Pipeline {
   /** In the order of the configuration. */
@@ -40,6 +40,7 @@ export class Pipeline {
   ): Promise<Pipeline> {
     const pipeline = new Pipeline(services, routing, reader.problems);
     for (const directive of previous?.directives ?? []) {
+      if (directive.plugin.family.some((plugin) => plugin.outdated)) continue;
       const key = identityOf(directive.plugin.place.label, directive.plugin.place.section);
       pipeline.reusable.set(key, [...(pipeline.reusable.get(key) ?? []), directive]);
     }
@@ -61,6 +62,7 @@ export class Pipeline {
   private async readLabel(name: string, reader: SectionReader): Promise<void> {
     const label = new Label(name, this.routing);
     this.labels.set(name, label);
+    const { without_source } = this.services.system;
     const names = name === ROOT ? ["source", "filter", "match", "label"] : ["filter", "match"];
     for (const known of names) reader.takeSections(known);
     for (const section of reader.section.sections.filter((section) => names.includes(section.name))) {
@@ -70,7 +72,7 @@ export class Pipeline {
       }
       const directive =
         this.reusable.get(identityOf(name, section))?.shift() ?? (await this.readDirective(section, name));
-      if (directive) this.directives.push(directive);
+      if (directive && !(without_source && section.name === "source")) this.directives.push(directive);
       if (directive?.rule) label.rules.push(directive.rule);
     }
     reader.reportUnknown();
@@ -88,7 +90,11 @@ export class Pipeline {
 
   private async readDirective(section: Section, label: string): Promise<Directive | undefined> {
     const reader = new SectionReader(section, this.problems);
-    const place = { label, pattern: section.name === "source" ? "" : section.argument || "**" };
+    const place = {
+      label,
+      pattern: section.name === "source" ? "" : section.argument || "**",
+      workers: section.workers,
+    };
     if (section.name === "source") {
       const loader = await PluginLoader.begin("input", reader, place, this.services);
       await loader?.open();

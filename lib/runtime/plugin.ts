@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Counters } from "../base/counters.ts";
 import type { Origin } from "../base/dead-letter.ts";
@@ -8,6 +9,7 @@ import { milliseconds } from "../base/waiting.ts";
 import { type BufferOptions, EventBuffer } from "../buffer/buffer.ts";
 import { ChunkKeys } from "../buffer/chunk-key.ts";
 import { Journal, type JournalOptions } from "../buffer/journal.ts";
+import { moveChunks } from "../buffer/leftovers.ts";
 import type { Section } from "../config/tree.ts";
 import { messageOf } from "../event/bad-input.ts";
 import type { Span } from "../event/bytes.ts";
@@ -25,6 +27,8 @@ export interface Place {
   readonly label: string;
   /** The tag pattern of the `<filter>` or `<match>` that it is, or is in. */
   readonly pattern: string;
+  /** The workers that run it, if a `<worker>` section narrows them. */
+  readonly workers?: readonly number[] | undefined;
 }
 
 /** One input, filter or output of the running configuration, with all that the router keeps for it. */
@@ -47,8 +51,11 @@ export class Plugin implements Context {
   inject: ((event: Event) => void) | undefined;
   /** Given before `prepare`. */
   folder: StateFolder | undefined;
+  /** The folders that it had in workers which no longer run, and whose state it takes over. */
+  leftovers: string[] = [];
 
   private readonly journals: Pick<Journal<unknown>, "open" | "close">[] = [];
+  private readonly filesRead = new Map<string, string>();
   private readonly timers: (() => void)[] = [];
   private readonly started: Lifecycle[] = [];
   private readonly closer = new AbortController();
@@ -88,7 +95,11 @@ export class Plugin implements Context {
   }
 
   get workerCount(): number {
-    return this.services.workerCount;
+    return this.place.workers?.length ?? this.services.workerCount;
+  }
+
+  get workerIndex(): number {
+    return this.place.workers?.indexOf(this.workerId) ?? this.workerId;
   }
 
   get fileMode(): number | undefined {
@@ -145,6 +156,19 @@ export class Plugin implements Context {
     return root_dir && this.id ? resolve(root_dir, `worker${worker}`, this.id) : undefined;
   }
 
+  readText(path: string): string {
+    const text = new TextDecoder().decode(readFileSync(path));
+    this.filesRead.set(path, text);
+    return text;
+  }
+
+  /** Whether a file that it read in `open` now says something else. */
+  get outdated(): boolean {
+    return [...this.filesRead].some(
+      ([path, text]) => !existsSync(path) || new TextDecoder().decode(readFileSync(path)) !== text,
+    );
+  }
+
   claim(setting: string, path: string): void {
     this.claims.push({ setting, path: resolve(path) });
   }
@@ -175,7 +199,7 @@ export class Plugin implements Context {
     try {
       const result = work();
       if (result instanceof Promise) await result;
-      await (this.outlet.held ? this.outlet.settleSoon() : this.outlet.settle());
+      await this.outlet.settle();
     } catch (error) {
       this.log.warnRarely("the plugin's background work failed", { error: messageOf(error) });
     }
@@ -183,7 +207,8 @@ export class Plugin implements Context {
 
   /** Opens its stored state, after which events may reach it. */
   async prepare(): Promise<void> {
-    for (const journal of this.journals) journal.open(this.stateFolder());
+    const { leftovers } = this;
+    for (const journal of this.journals) await journal.open(this.stateFolder(), leftovers);
     if (!this.bufferSetup || !this.folder) return;
     const { folder, log, counters, origin } = this;
     this.buffer = new EventBuffer({
@@ -196,6 +221,7 @@ export class Plugin implements Context {
     });
     try {
       await this.takeOverFromFluentd(this.bufferSetup, folder);
+      for (const leftover of leftovers) moveChunks(leftover, folder);
       this.buffer.open();
     } catch (error) {
       const ways = "set root_dir in <system> or path in <buffer> to a folder that can be written, or use @type memory";

@@ -1,22 +1,27 @@
 import { join } from "node:path";
+import { endsWithContainer } from "../base/container.ts";
 import { Counters } from "../base/counters.ts";
 import { Log, type LogLevel } from "../base/log.ts";
-import { deferred, milliseconds } from "../base/waiting.ts";
+import { deferred, ignore, milliseconds } from "../base/waiting.ts";
 import { DeadLetterStore } from "../buffer/dead-letters.ts";
-import { type Problems, placeOf } from "../config/problems.ts";
+import { SectionReader } from "../config/param.ts";
+import { Problems, placeOf } from "../config/problems.ts";
+import { messageOf } from "../event/bad-input.ts";
+import { handOverListeners } from "../net/listener.ts";
 import type { RoutingServices } from "../routing/label.ts";
 import { Catalog } from "./catalog.ts";
-import { type Configuration, readConfiguration } from "./configuration.ts";
-import { flushHeldEvents, isInput, startPlugins, stopInputs, stopRest } from "./lifecycle.ts";
+import { type Configuration, readConfiguration, type WorkerChoice } from "./configuration.ts";
+import { handOver } from "./handover.ts";
+import { flushHeldEvents, startPlugins, stopInputs, stopRest } from "./lifecycle.ts";
 import { LogEvents } from "./log-events.ts";
 import { Logger } from "./logger.ts";
 import { Pipeline } from "./pipeline.ts";
 import type { Plugin } from "./plugin.ts";
 import type { Services } from "./services.ts";
-import { assignFolders, unclaimedFolders } from "./state-names.ts";
-import { rootFolder } from "./system.ts";
+import { assignFolders, leftoverFolders, unclaimedFolders, workerFolder } from "./state-names.ts";
+import { rootFolder, type SystemSettings } from "./system.ts";
 
-export interface RouterOptions {
+export interface RouterOptions extends WorkerChoice {
   readonly configPath: string;
   /** Overrides `log_level`. */
   readonly logLevel?: LogLevel | undefined;
@@ -24,6 +29,10 @@ export interface RouterOptions {
   readonly writeLog?: (line: string) => void;
   readonly pluginFolders?: readonly string[];
 }
+
+const DEAD_LETTERS = "dead-letters";
+/** All of `<system>` but the log is settled at the start. */
+const settledOf = (system: SystemSettings) => JSON.stringify({ ...system, log: null, log_level: null });
 
 /** A configuration and its state, from loading to stopping. */
 export class Router {
@@ -37,19 +46,28 @@ export class Router {
   private readonly routing: RoutingServices;
   private readonly ended = deferred();
   private stopping = false;
+  /** Reloads and the stop take their turns. */
+  private changes: Promise<unknown> = Promise.resolve();
   private pipeline!: Pipeline;
 
   private constructor(
     private readonly options: RouterOptions,
-    { system, location }: Configuration,
+    private configuration: Configuration,
   ) {
-    this.logger = new Logger(options.writeLog ?? ((line) => process.stderr.write(line)), 0);
+    const { system, location, workerCount } = configuration;
+    const { workerId = 0 } = options;
+    this.logger = new Logger(options.writeLog ?? ((line) => process.stderr.write(line)), workerId);
     this.logger.listener = (level, time, record) => this.logEvents.add(level, time, record);
     const log = new Log(this.logger);
     const root = rootFolder(system, location);
     const { total_limit_size, evict_oldest, unparsed_limit_size } = system.dead_letters;
     const limits = { quota: total_limit_size, evict: evict_oldest, unparsedQuota: unparsed_limit_size };
-    const deadLetters = new DeadLetterStore(join(root, "dead-letters"), limits, log, this.counters);
+    const deadLetters = new DeadLetterStore(
+      join(workerFolder(root, workerId), DEAD_LETTERS),
+      limits,
+      log,
+      this.counters,
+    );
     this.log = log;
     this.deadLetters = deadLetters;
     this.routing = { log, deadLetters, counters: this.counters };
@@ -59,15 +77,15 @@ export class Router {
       system,
       deadLetters,
       rootFolder: root,
-      workerId: 0,
-      workerCount: 1,
+      workerId,
+      workerCount,
       stopRouter: () => void this.stop(),
     };
   }
 
   /** Reads and checks the configuration, opening no socket and writing no file. Throws a `ConfigError` with every mistake. */
   static async load(options: RouterOptions): Promise<Router> {
-    const configuration = await readConfiguration(options.configPath);
+    const configuration = await readConfiguration(options.configPath, options);
     const router = new Router(options, configuration);
     router.pipeline = await router.loadPipeline(configuration);
     return router;
@@ -90,29 +108,86 @@ export class Router {
   }
 
   get plugins(): Plugin[] {
-    return this.pipeline.plugins.filter((plugin) => !(this.services.system.without_source && isInput(plugin)));
-  }
-
-  private get stateRoot(): string {
-    return join(this.services.rootFolder, "plugins");
+    return this.pipeline.plugins;
   }
 
   /** If a plugin cannot start, the others are stopped again and this throws a `ConfigError`. */
   async start(): Promise<void> {
-    const { pipeline, plugins } = this;
+    const { pipeline, plugins, services } = this;
     try {
-      assignFolders(plugins, this.stateRoot);
-      this.deadLetters.start();
+      assignFolders(plugins, services);
+      this.deadLetters.start(leftoverFolders(services.rootFolder, services).map((root) => join(root, DEAD_LETTERS)));
       pipeline.connect();
-      await startPlugins(plugins);
+      await this.inTurn(() => startPlugins(plugins));
     } catch (error) {
       await this.stop(false);
       throw error;
     }
-    this.logEvents.label = pipeline.logLabel;
-    for (const folder of unclaimedFolders(plugins, this.stateRoot))
-      this.log.warn("no output claims the chunks in this folder", { folder });
-    this.log.info("router is now running", { pid: process.pid });
+    this.announce("router is now running");
+  }
+
+  private announce(message: string): void {
+    const { plugins, services, log } = this;
+    this.logEvents.label = this.pipeline.logLabel;
+    for (const folder of unclaimedFolders(plugins, services))
+      log.warn("no output claims the chunks in this folder", { folder });
+    const fleeting = plugins.flatMap(({ folder }) => (folder?.exists ? folder.path : [])).find(endsWithContainer);
+    if (fleeting)
+      log.warn("state is not on a mounted volume, and will be lost with this container", { folder: fleeting });
+    log.info(message, { pid: process.pid });
+  }
+
+  private inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.changes.then(change);
+    this.changes = done.catch(ignore);
+    return done;
+  }
+
+  /** Puts the configuration file, as it now is, in force. If that fails, the old one stays, and this rejects. */
+  reload(): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.stopping) throw new Error("the router is stopping");
+      try {
+        const configuration = await readConfiguration(this.options.configPath, this.options);
+        const next = await this.loadPipeline(configuration, this.pipeline);
+        if (settledOf(configuration.system) !== settledOf(this.services.system))
+          this.log.warn("changes in <system>, other than to the log, need a restart");
+        await handOverListeners(() => this.switchTo(next));
+        this.configuration = configuration;
+        this.announce("the configuration is reloaded");
+      } catch (error) {
+        this.logEvents.label = this.pipeline.logLabel;
+        this.log.error("the new configuration is refused, and the old one stays in force", { error: messageOf(error) });
+        throw error;
+      }
+    });
+  }
+
+  private async switchTo(next: Pipeline): Promise<void> {
+    const { services, routing } = this;
+    const switched = deferred();
+    const restored = deferred();
+    const previous = this.pipeline;
+    this.logEvents.flush();
+    this.logEvents.label = undefined;
+    this.pipeline = next;
+    try {
+      await handOver(previous, next, services, switched);
+    } catch (error) {
+      const reader = new SectionReader(this.configuration.reader.section, new Problems());
+      this.pipeline = await Pipeline.load(reader, services, routing, next);
+      await handOver(next, this.pipeline, services, restored).catch((fatal: unknown) => this.fail(fatal));
+      throw error;
+    } finally {
+      switched.resolve();
+      restored.resolve();
+    }
+  }
+
+  /** With neither configuration running whole, it is safer to stop than to take events and not deliver them. */
+  private fail(error: unknown): void {
+    this.stopping = true;
+    this.ended.resolve(this.inTurn(() => this.shutDown(true)).then(() => Promise.reject(error)));
   }
 
   /** Flushes every buffer now. */
@@ -127,14 +202,14 @@ export class Router {
 
   /** Stops reading, flushes while destinations answer and `shutdown_timeout` lasts, and leaves the rest on disk. */
   stop(flush = true): Promise<void> {
-    if (!this.stopping) this.ended.resolve(this.shutDown(flush));
+    if (!this.stopping) this.ended.resolve(this.inTurn(() => this.shutDown(flush)));
+    this.stopping = true;
     return this.stopped;
   }
 
   private async shutDown(flush: boolean): Promise<void> {
     const { plugins } = this;
     const deadline = AbortSignal.timeout(milliseconds(this.services.system.shutdown_timeout));
-    this.stopping = true;
     this.logEvents.flush();
     this.logEvents.label = undefined;
     if (flush) this.log.info("router is now stopping");

@@ -10,8 +10,17 @@ import { DEFAULT_LOG_STYLE } from "./logger.ts";
 const RUBY_ONLY = "It is about Ruby.";
 const ALREADY_RARE = "A message that can repeat is written at most once in ten seconds.";
 
+function readEndpoint(text: string): { bind: string; port: number } {
+  const [, inBrackets, host, port] = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (!port) throw new Error("it must be an address and a port, such as 127.0.0.1:24444");
+  return { bind: inBrackets ?? host ?? "", port: Number(port) };
+}
+
 export const systemParams = {
   root_dir: param.name("The folder for buffers, positions and dead letters.").optional(),
+  workers: param.integer("How many processes share the work.", 1, 1024).default(1),
+  restart_worker_interval: param.duration("How long to wait before replacing a worker that has crashed.").default(0.5),
+  rpc_endpoint: param.custom("host:port", "Where to take requests to reload, flush and stop.", readEndpoint).optional(),
   log_level: param.choice("The least important level that is logged.", LOG_LEVELS).default("info"),
   shutdown_timeout: param.duration("How long a stop may spend on flushing.").default(8),
   process_name: param.string("The process's title.").optional(),
