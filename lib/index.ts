@@ -50,6 +50,7 @@ export { chunkContent } from "./format/chunk-content.ts";
 export { inspect } from "./format/inspect.ts";
 export { escapePath, expandPath } from "./format/path.ts";
 // Languages
+export type { Grok, GrokPattern } from "./lang/grok/grok.ts";
 export { decodeRaw, rawLength } from "./lang/regex/raw-bytes.ts";
 export { Regex } from "./lang/regex/regex.ts";
 export { freeForm } from "./lang/time/free-form.ts";
@@ -94,6 +95,7 @@ export { extractor, extractParams, extractSection } from "./parse/extract.ts";
 export { PairWriter } from "./parse/pair-writer.ts";
 export { type ParserSettings, parserParams } from "./parse/params.ts";
 export { type Column, RecordWriter } from "./parse/record-writer.ts";
+export { readType } from "./parse/types.ts";
 // Sections and settings that plugins share
 export type { Context } from "./plugin/context.ts";
 export type { BufferedOutput, Filter, Formatter, Input, Output, Parser } from "./plugin/definitions.ts";
@@ -129,3 +131,4 @@ export const loadKafka = () => import("./kafka/index.ts");
 /** Running shell commands, writing events for them and reading what they print. */
 export const loadCommands = () => import("./commands/index.ts");
 export { refuseUnusedTls } from "./net/tls-server.ts";
+export const loadGrok = () => import("./lang/grok/grok.ts");

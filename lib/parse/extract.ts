@@ -2,6 +2,7 @@
 import type { Settings } from "../config/param.ts";
 import { param } from "../config/params.ts";
 import type { Event } from "../event/event.ts";
+import { Field } from "../event/field.ts";
 import { toText } from "../event/json-writer.ts";
 import { timeReader, timeReadingParams } from "../plugin/time-params.ts";
 import { checkTag } from "../routing/pattern.ts";
@@ -26,19 +27,19 @@ export function extractor(
   if (!settings?.tag_key && !settings?.time_key) return undefined;
   const { tag_key, keep_tag_key, time_key, keep_time_key } = settings;
   const times = timeReader(settings, "float");
-  const take = (event: Event, key: string | undefined, keep = false) => {
-    if (!key) return null;
-    const value = event.get(key) ?? null;
-    if (!keep) event.delete(key);
-    return value;
+  const [tagField, timeField] = [tag_key, time_key].map((key) => (key ? Field.of(key) : undefined));
+  const take = (event: Event, key: Field | undefined, keep = false) => {
+    const value = key && event.get(key);
+    if (key && value !== undefined && !keep) event.delete(key);
+    return value ?? null;
   };
   return (event) => {
-    const tag = take(event, tag_key, keep_tag_key);
+    const tag = take(event, tagField, keep_tag_key);
     if (tag !== null) {
       event.tag = toText(tag);
       checkTag(event.tag);
     }
-    const time = take(event, time_key, keep_time_key);
+    const time = take(event, timeField, keep_time_key);
     if (time !== null) event.time = times.readValue(time);
   };
 }

@@ -59,8 +59,11 @@ export interface Parser extends Lifecycle {
   readonly timeout?: number;
   /** Without this, an input skips blank lines. */
   readonly keepsBlankLines?: boolean;
-  /** If present, an input joins lines before parsing: up to the next first line, or else until `parse` succeeds. */
-  readonly multiline?: { isFirstLine?(line: Text): boolean };
+  /**
+   * If present, an input joins lines before parsing: up to the next first line, or until they are whole, or else until
+   * `parse` succeeds.
+   */
+  readonly multiline?: { isFirstLine?(line: Text): boolean; isWhole?(lines: Text): boolean };
   /** The input is MessagePack, and is framed by value, not by line. */
   readonly binary?: boolean;
   /** For the parser filter: an event whose text holds no time keeps its own, and does not get the present one. */

@@ -20,7 +20,7 @@ import {
 import { auth, authSections } from "./auth.ts";
 import { cors } from "./cors.ts";
 import { type Fields, parseQuery, readPayload } from "./payload.ts";
-import { recordDecoder } from "./records.ts";
+import { parseSection, recordDecoder } from "./records.ts";
 
 const params = {
   ...serverParams(9880),
@@ -39,7 +39,7 @@ const params = {
   use_204_response: param.boolean("Answers 204 in place of 200.").default(false),
   dump_error_log: param.boolean("Logs refused requests.").default(true),
   auth: authSections,
-  parse: param.parser("Reads the whole body with this parser, whatever its content type.").optional(),
+  parse: parseSection,
 };
 
 type HttpSettings = Settings<typeof params>;
@@ -81,7 +81,11 @@ function receiver(settings: HttpSettings, { router, log }: Context): Koa.Middlew
       const busy = router.ready(tag);
       if (busy) await busy;
       const body = await readBody(request, settings);
-      const reading = readPayload(body, settings.parse ? undefined : (request.headers["content-type"] ?? ""), query);
+      const reading = readPayload(
+        body,
+        settings.parse.parser ? undefined : (request.headers["content-type"] ?? ""),
+        query,
+      );
       const payload = reading instanceof Promise ? await reading : reading;
       const { events } = router;
       const mark = events.mark();

@@ -7,24 +7,50 @@ import {
   Bytes,
   type Event,
   type EventTime,
-  Field,
+  extractor,
+  extractParams,
+  hostOf,
   messageOf,
   now,
   type Parser,
+  param,
   type Span,
   Text,
-  timeFromEpoch,
-  toText,
+  timeReadingParams,
 } from "../../../lib/index.ts";
 import type { Payload } from "./payload.ts";
 
-const TIME = Field.of("time");
 const BOM = 0xefbbbf;
+/** Fluentd's name for reading the body as its content type says. */
+const BY_CONTENT_TYPE = "in_http";
+
+const timeFieldParams = {
+  "@type": param.name("A parser for the whole body, whatever its content type.").default(BY_CONTENT_TYPE).alias("type"),
+  time_key: extractParams.time_key.default("time"),
+  keep_time_key: extractParams.keep_time_key,
+  ...timeReadingParams,
+};
+
+/** How records and their times are read: by a parser, or else by content type and then `takeTime`. */
+interface Reading {
+  readonly parser?: Parser;
+  readonly takeTime?: (event: Event) => void;
+}
+
+export const parseSection = param.customSection(
+  "Names a parser for the body or, without `@type`, says where and how records hold their time.",
+  timeFieldParams,
+  async (reader): Promise<Reading> => {
+    const type = reader.section.text("@type") ?? reader.section.text("type") ?? BY_CONTENT_TYPE;
+    if (type !== BY_CONTENT_TYPE) return { parser: await hostOf(reader).openHelper("parser", reader) };
+    return { takeTime: extractor(await reader.readAll(timeFieldParams)) };
+  },
+);
 
 /** `time`, if given, overrides the events' own. Throws `BadInput`, maybe after adding some events. */
 export type RecordDecoder = (payload: Payload, out: BatchWriter, tag: string, time: EventTime | undefined) => void;
 
-export function recordDecoder(parser: Parser | undefined): RecordDecoder {
+export function recordDecoder({ parser, takeTime }: Reading): RecordDecoder {
   const text = new Text();
   return ({ format, content }, out, tag, time) => {
     const mark = out.mark();
@@ -38,7 +64,7 @@ export function recordDecoder(parser: Parser | undefined): RecordDecoder {
         tag,
         time ?? now(),
       );
-    if (!parser && !time) out.edit(mark, takeTimeFromRecord);
+    if (takeTime && !time) out.edit(mark, takeTime);
     else if (parser && time) {
       out.edit(mark, (event) => {
         event.time = time;
@@ -59,17 +85,4 @@ function addJsonLines({ source, start, end }: Span, out: BatchWriter, tag: strin
     }
     at = lineEnd + 1;
   }
-}
-
-function takeTimeFromRecord(event: Event): void {
-  const stated = event.get(TIME);
-  if (stated === undefined) return;
-  event.delete(TIME);
-  if (stated === null) return;
-  const time = timeFromEpoch(toText(stated));
-  if (!time)
-    throw new BadInput(
-      `the time field must be a number of seconds since 1970, not ${JSON.stringify(toText(stated).slice(0, 40))}`,
-    );
-  event.time = time;
 }
