@@ -3,6 +3,7 @@ import type { Readable } from "node:stream";
 import { milliseconds } from "../base/waiting.ts";
 import { BadInput } from "../event/bad-input.ts";
 import type { Bytes, Span } from "../event/bytes.ts";
+import type { Text } from "../event/text.ts";
 import { Writer } from "../event/writer.ts";
 import { readStream } from "../net/stream-reader.ts";
 import type { Context } from "../plugin/context.ts";
@@ -79,9 +80,10 @@ export class LineFeed {
     const { multiline, timeout } = parser;
     if (!multiline) return undefined;
     const starts = multiline.isFirstLine?.bind(multiline);
+    const isWhole = multiline.isWhole?.bind(multiline) ?? ((text: Text) => this.parser.accepts(text));
     return starts
       ? { starts, needsStart: true, mostLines: Number.POSITIVE_INFINITY, waitSeconds, timeout }
-      : { isWhole: (text) => this.parser.accepts(text), mostLines: MOST_LINES_ON_TRIAL, waitSeconds, timeout };
+      : { isWhole, mostLines: MOST_LINES_ON_TRIAL, waitSeconds, timeout };
   }
 
   /** For an input that does its own reading. `offset` is where in the stream it starts. */
