@@ -32,7 +32,7 @@ function chunksFor({ plan, hints, context }: Heir): FluentdChunk[] {
   const paths = path ? [path] : inRoot || (hints.bufferPath ? [hints.bufferPath] : []);
   return paths
     .flatMap((each) => findChunks(each, path_suffix))
-    .filter(({ claimedBy }) => claimedBy === undefined || claimedBy % context.workerCount === context.workerId);
+    .filter(({ claimedBy }) => claimedBy === undefined || claimedBy % context.workerCount === context.workerIndex);
 }
 
 const isDamage = (error: unknown) => error instanceof BadInput || /^Z_/.test((error as { code?: string }).code ?? "");
@@ -96,11 +96,11 @@ async function takeOver(chunk: FluentdChunk, claimed: string, heir: Heir): Promi
 }
 
 export async function takeOverFluentdChunks(heir: Heir): Promise<void> {
-  const { log, workerId } = heir.context;
+  const { log, workerIndex } = heir.context;
   const taken = { chunks: 0, events: 0 };
   for (const chunk of chunksFor(heir)) {
     // Renaming decides which worker gets it, and shows that it can be removed afterwards.
-    const claimed = claimedName(chunk.path, workerId);
+    const claimed = claimedName(chunk.path, workerIndex);
     try {
       renameSync(chunk.foundAt, claimed);
       taken.events += await takeOver(chunk, claimed, heir);

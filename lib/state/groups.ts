@@ -1,5 +1,6 @@
 // Events that a plugin holds back in groups: kept in a journal, ended by time, and bounded in size.
 
+import { randomBytes } from "node:crypto";
 import { type Journal, WRAPPING } from "../buffer/journal.ts";
 import { param } from "../config/params.ts";
 import { messageOf } from "../event/bad-input.ts";
@@ -94,6 +95,8 @@ export class HeldGroups<State extends Sized> {
   private readonly groups = new Map<string, Group<State>>();
   private readonly journal: Journal<Group<State> | Later>;
   private size = 0;
+  /** The journal may hold groups of earlier runs, and of other workers. */
+  private readonly idPrefix = randomBytes(6).toString("base64url");
   private nextId = 0;
 
   /** Make it in `open`, and hand `start` and `flush` on from the plugin's own. */
@@ -129,7 +132,6 @@ export class HeldGroups<State extends Sized> {
   readonly start = (): void => {
     for (const [name, held] of this.journal) {
       if (held instanceof Group) {
-        this.nextId = Math.max(this.nextId, Number(held.id) + 1);
         this.end(held.key);
         this.groups.set(held.key, held);
         continue;
@@ -173,7 +175,7 @@ export class HeldGroups<State extends Sized> {
       group.state = state;
       group.touchedAt = Date.now();
     } else {
-      group = new Group(String(this.nextId++), key, event.tag, state);
+      group = new Group(this.idPrefix + this.nextId++, key, event.tag, state);
       this.groups.set(key, group);
     }
     group.count++;

@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import https from "node:https";
 import { join } from "node:path";
-import { Agent, fetch } from "undici";
 import { freePort, HOST, writeFiles } from "../../support/scratch.js";
 
 export const TOKEN = "spec-token";
@@ -29,13 +30,13 @@ const flags = (settings) => Object.entries(settings).map(([name, value]) => `--$
 export const certificateOf = (server) => join(server.folder, "apiserver.crt");
 
 export async function callApi(server, method, path, body) {
-  const dispatcher = new Agent({ connect: { ca: readFileSync(certificateOf(server)) } });
   const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
   const headers = { authorization: `Bearer ${TOKEN}`, "content-type": type };
-  const options = { method, headers, dispatcher, body: body && JSON.stringify(body) };
-  const reply = await fetch(`https://${HOST}:${server.port}${path}`, options);
-  const text = await reply.text().finally(() => dispatcher.close());
-  if (!reply.ok) throw new Error(text);
+  const options = { host: HOST, port: server.port, path, method, headers, agent: false };
+  const request = https.request({ ...options, ca: readFileSync(certificateOf(server)) });
+  const [reply] = await once(request.end(body && JSON.stringify(body)), "response");
+  const text = Buffer.concat(await reply.toArray()).toString();
+  if (reply.statusCode >= 300) throw new Error(text);
   return text.startsWith("{") ? JSON.parse(text) : text;
 }
 
