@@ -48,7 +48,8 @@ export class Storage {
     const { path, usage } = settings;
     if (path) {
       const isFile = statSync(path, { throwIfNoEntry: false })?.isFile() ?? path.endsWith(".json");
-      return isFile ? path : join(path, `worker${context.workerId}`, "storage.json");
+      if (!isFile) return join(path, `worker${context.workerId}`, "storage.json");
+      return context.workerIndex === 0 ? path : `${path}.worker${context.workerId}`;
     }
     const folder = context.fluentdFolder() ?? context.stateFolder().path;
     const fileOf = (name?: string) => join(folder, name ? `storage.${name}.json` : "storage.json");

@@ -98,6 +98,8 @@ export default defineInput({
     entry: param.section("Renames fields.", entryParams),
   },
   open(settings, context) {
+    // There is one journal, so one worker reads it.
+    if (context.workerIndex > 0) return {};
     const { tag, matches, pos_file } = settings;
     const { router, closing, log } = context;
     const storage = new Storage(settings.storage, context, "positions");
