@@ -22,7 +22,8 @@ export async function sendDatagrams(port, ...datagrams) {
   for (const datagram of datagrams) await promisify(socket.send.bind(socket))(datagram, port, HOST);
 }
 
-export const socketSource = (type, port, body) => `<source>\n@type ${type}\nbind ${HOST}\nport ${port}\n${body}\n</source>\n`;
+export const socketSource = (type, port, body) =>
+  `<source>\n@type ${type}\nbind ${HOST}\nport ${port}\n${body}\n</source>\n`;
 
 /** A router with one input of this type, on `port`. */
 export async function startListening(type, body, rest = CAPTURE, options = {}) {

@@ -18,7 +18,11 @@ test("reads TSV, with the tag and the time from <extract>", async () => {
 });
 
 test("reads JSON however it is laid out, and leaves a field called time alone", async () => {
-  const router = await exec(`printf '{\\n "time": 1\\n}{"n":2}\\n{"cut":[1\\nwarning\\n{"n":3}'`, "tag a", parse("json"));
+  const router = await exec(
+    `printf '{\\n "time": 1\\n}{"n":2}\\n{"cut":[1\\nwarning\\n{"n":3}'`,
+    "tag a",
+    parse("json"),
+  );
   await eventually(() => expect(router.records()).toEqual([{ time: 1 }, { n: 2 }, { n: 3 }]));
 });
 
@@ -51,7 +55,10 @@ describe("JSON framing", () => {
     const source = Bytes.of(text);
     const framer = jsonValues(limit);
     const messages = [];
-    const sink = { message: (start, end) => messages.push(source.text(start, end)), tooLong: () => messages.push(null) };
+    const sink = {
+      message: (start, end) => messages.push(source.text(start, end)),
+      tooLong: () => messages.push(null),
+    };
     const unread = { source, start: 0, end: 0, ended: false };
     while (!unread.ended) {
       unread.end = Math.min(unread.end + step, source.buffer.length);
@@ -62,7 +69,9 @@ describe("JSON framing", () => {
   }
 
   test("finds every value, wherever the reads end", () => {
-    const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }), { maxLength: 4 });
+    const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }), {
+      maxLength: 4,
+    });
     const layout = fc.tuple(fc.constantFrom(0, 2, "\n"), fc.constantFrom("", "\r\n"), fc.integer({ min: 1, max: 40 }));
     fc.assert(
       fc.property(objects, layout, (values, [indent, between, step]) => {

@@ -61,7 +61,10 @@ describe("tcp", () => {
     [`host ${HOST}`, ["hello"]],
     ["network 192.0.2.0/24", []],
   ])("<client> with %s", async (client, expected) => {
-    const router = await startListening("tcp", `${parse("none")}<security>\n<client>\n${client}\n</client>\n</security>`);
+    const router = await startListening(
+      "tcp",
+      `${parse("none")}<security>\n<client>\n${client}\n</client>\n</security>`,
+    );
     await sendStream(router.port, "hello\n");
     expect(messagesOf(router)).toEqual(expected);
   });
@@ -95,7 +98,9 @@ describe("udp", () => {
     const router = await startListening("udp", `source_hostname_key from\n${parse("none")}`);
     const sent = ["two\nlines", "x".repeat(9000)];
     await sendDatagrams(router.port, ...sent.map((text) => `${text}\r\n`));
-    await eventually(() => expect(router.records()).toEqual(sent.map((message) => ({ message, from: expect.any(String) }))));
+    await eventually(() =>
+      expect(router.records()).toEqual(sent.map((message) => ({ message, from: expect.any(String) }))),
+    );
   });
 
   test("one over a stated limit is kept whole as a dead letter", async () => {
@@ -144,12 +149,15 @@ describe("syslog", () => {
     ]);
   });
 
-  test.each(["octet_count", "traditional"])("with frame_type %s, a length keeps a message's lines together", async (type) => {
-    const router = await startListening("syslog", `${TCP}frame_type ${type}\n${AUTO}`);
-    const bytes = counted(modern("één\n  two")) + counted(modern("last"));
-    await sendStream(router.port, bytes.slice(0, 1), bytes.slice(1));
-    expect(messagesOf(router)).toEqual(["één\n  two", "last"]);
-  });
+  test.each(["octet_count", "traditional"])(
+    "with frame_type %s, a length keeps a message's lines together",
+    async (type) => {
+      const router = await startListening("syslog", `${TCP}frame_type ${type}\n${AUTO}`);
+      const bytes = counted(modern("één\n  two")) + counted(modern("last"));
+      await sendStream(router.port, bytes.slice(0, 1), bytes.slice(1));
+      expect(messagesOf(router)).toEqual(["één\n  two", "last"]);
+    },
+  );
 
   test("a wrong length ends its connection, and is kept", async () => {
     const router = await startListening("syslog", `${TCP}frame_type octet_count\n${AUTO}`);

@@ -45,7 +45,8 @@ describe("exec_filter", () => {
   const numbersOf = (router) => [...new Set(router.records().map(({ n }) => n))].sort((a, b) => a - b);
 
   test("carries the tag and the time through the command, in v0.12's spelling too", async () => {
-    const lines = "in_keys tag,time,n\nout_keys tag,time,n\ntag_key tag\ntime_key time\nremove_prefix in\nadd_prefix out";
+    const lines =
+      "in_keys tag,time,n\nout_keys tag,time,n\ntag_key tag\ntime_key time\nremove_prefix in\nadd_prefix out";
     const router = await filter("cat", lines);
     await router.emit("in.web", { n: 1 });
     await eventually(() => expect(router.events).toMatchObject([{ tag: "out.web", time: T0, json: '{"n":"1"}' }]));

@@ -18,7 +18,13 @@ function content(letter, ...steps) {
       else step();
     }
   }
-  return { id: letter.repeat(32), signal: new AbortController().signal, whole: blocks, pieces: blocks, async skip() {} };
+  return {
+    id: letter.repeat(32),
+    signal: new AbortController().signal,
+    whole: blocks,
+    pieces: blocks,
+    async skip() {},
+  };
 }
 
 const fail = () => {

@@ -12,7 +12,8 @@ import { eventually, freePort, HOST } from "../../support/scratch.js";
 
 const JSON_LINES = "<format>\n@type json\n</format>";
 const buffer = (keys, more = "") => `<buffer ${keys}>\n${more}\n</buffer>`;
-const file = (path, ...lines) => `${PROBE}<match **>\n@type file\npath %DIR%/out/${path}\n${lines.join("\n")}\n</match>`;
+const file = (path, ...lines) =>
+  `${PROBE}<match **>\n@type file\npath %DIR%/out/${path}\n${lines.join("\n")}\n</match>`;
 const later = (seconds) => ({ seconds: T0.seconds + seconds, nanoseconds: 0 });
 
 /** Every file under out/, hidden ones included. */
@@ -99,7 +100,9 @@ describe("a sender's text", () => {
 test.each(["true", "false"])("gzip with append %s holds every line of a large chunk", async (append) => {
   const records = Array.from({ length: 3000 }, (_, n) => ({ n, text: "x".repeat(1000) }));
   const config = file("app", JSON_LINES, "compress gzip", `append ${append}`, buffer("[]"));
-  const texts = Object.values(filesOf(await written(config, [["a", records]]), (bytes) => gunzipSync(bytes).toString()));
+  const texts = Object.values(
+    filesOf(await written(config, [["a", records]]), (bytes) => gunzipSync(bytes).toString()),
+  );
   expect(texts.join("|") === records.map((record) => `${JSON.stringify(record)}\n`).join("")).toBe(true);
 });
 
@@ -153,6 +156,8 @@ describe("secondary_file", () => {
   });
 
   test("is refused elsewhere", async () => {
-    expect(await refusalOf("<match **>\n@type secondary_file\ndirectory out\n</match>")).toContain("only in <secondary>");
+    expect(await refusalOf("<match **>\n@type secondary_file\ndirectory out\n</match>")).toContain(
+      "only in <secondary>",
+    );
   });
 });
