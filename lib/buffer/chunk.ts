@@ -44,8 +44,13 @@ export class Chunk {
   /** 32 hexadecimal digits that name these very events, the same on every retry and after a restart. */
   get id(): string {
     const { stored, selection } = this;
-    if (selection.count === stored.count) return stored.id;
+    if (this.isWhole) return stored.id;
     return createHash("sha256").update(`${stored.id} ${selection.ranges}`).digest("hex").slice(0, 32);
+  }
+
+  /** False for a part of a stored chunk. The parts are written one after another. */
+  get isWhole(): boolean {
+    return this.selection.count === this.stored.count;
   }
 
   /** Names one event for good, however its chunk is split. */

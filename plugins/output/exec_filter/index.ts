@@ -79,7 +79,8 @@ export default defineOutput({
         const child = seats[seat] ?? startChild(seat);
         child.send(chunkContent(chunk, formatter), chunk.size);
         const isFull = child.size >= MOST_BYTES || child.chunks * num_children >= MOST_CHUNKS;
-        if (isFull || performance.now() < waryUntil) child.retire();
+        // The rest of a split chunk would have to wait out the child's life.
+        if (isFull || !chunk.isWhole || performance.now() < waryUntil) child.retire();
         await child.done;
       },
       // The router is about to stop, and waits for every write.
