@@ -132,3 +132,5 @@ export const loadKafka = () => import("./kafka/index.ts");
 export const loadCommands = () => import("./commands/index.ts");
 export { refuseUnusedTls } from "./net/tls-server.ts";
 export const loadGrok = () => import("./lang/grok/grok.ts");
+export type { XmlElement } from "./parse/xml.ts";
+export const loadXml = () => import("./parse/xml.ts");
