@@ -10,7 +10,7 @@ import {
   type Parameter,
   type Path,
 } from "./signature.ts";
-import { type Call, type Closure, Diagnostic, type Node, type Query } from "./syntax.ts";
+import { type Call, type Closure, Diagnostic, type Node, type Query, type Span } from "./syntax.ts";
 import { ANY, type Kinds, type Value } from "./value.ts";
 
 /** What a call needs of the compiler. */
@@ -53,20 +53,28 @@ function matchArguments(call: Call, definition: Definition, hint: string): Map<I
   return matched;
 }
 
-const always = (value: unknown) => () => value;
+/** Gives an argument as the function wants it. */
+type Supply = (() => unknown) & { readonly isConstant?: true };
 
-function compileArgument({ name, kinds, read }: Parameter<unknown>, code: Code, node: Node): () => unknown {
-  const { run, constant } = demand(code, kinds, node, `invalid argument type for ${name}`);
-  if (constant === undefined) return () => read(run());
+const always = (value: unknown): Supply => Object.assign(() => value, { isConstant: true as const });
+
+function atStart<Result>(span: Span, problem: string, work: () => Result): Result {
   try {
-    return always(read(constant));
+    return work();
   } catch (error) {
-    throw new Diagnostic(node, `invalid argument ${name}: ${messageOf(error)}`);
+    throw new Diagnostic(span, `${problem}: ${messageOf(error)}`);
   }
 }
 
+function compileArgument({ name, kinds, read }: Parameter<unknown>, code: Code, node: Node): Supply {
+  const { run, constant } = demand(code, kinds, node, `invalid argument type for ${name}`);
+  // What a function works on may be bad without the program being so: it can handle the error.
+  if (constant === undefined || name === "value") return () => read(run());
+  return always(atStart(node, `invalid argument ${name}`, () => read(constant)));
+}
+
 /** The short forms spare an array for each call. */
-function invoker(run: Definition["run"], inputs: readonly (() => unknown)[]): () => Value {
+function invoker(run: Definition["run"], inputs: readonly Supply[]): () => Value {
   const [a, b, c, d] = inputs;
   if (!a) return run;
   if (!b) return () => run(a());
@@ -83,7 +91,7 @@ export function compileCall(caller: Caller, call: Call, definition: Definition, 
   if (call.closure && !definition.inputs.some(({ role }) => role === "closure"))
     throw new Diagnostic(call.closure, `${name} takes no closure`, hint);
   let firstKinds: Kinds | undefined;
-  const inputs = definition.inputs.map((input) => {
+  const inputs = definition.inputs.map((input): Supply => {
     const node = matched.get(input);
     if (input.role === "site") {
       const [first] = matched.values();
@@ -103,6 +111,9 @@ export function compileCall(caller: Caller, call: Call, definition: Definition, 
     firstKinds ??= code.kinds & input.kinds;
     return compileArgument(input, code, node);
   });
+  const options = inputs.slice(1);
+  if (definition.check && options.every(({ isConstant }) => isConstant))
+    atStart(call, `invalid arguments for ${name}`, () => definition.check?.(...options.map((option) => option())));
   const invoke = invoker(definition.run, inputs);
   let place: string | undefined;
   const run = () => {

@@ -104,6 +104,8 @@ export interface Definition {
   readonly inputs: readonly Input[];
   readonly returns: Kinds;
   readonly run: (...values: unknown[]) => Value;
+  /** Given all arguments but the first, at the start, if they are constants. Throws if they do not fit together. */
+  readonly check?: (...options: unknown[]) => unknown;
 }
 
 export type Functions = Readonly<Record<string, Definition>>;
@@ -115,8 +117,9 @@ export function define<const Inputs extends readonly Input[]>(
   inputs: Inputs,
   returns: Kinds,
   run: (...values: Arguments<Inputs>) => Value,
+  check?: (...options: never[]) => unknown,
 ): Definition {
-  return { inputs, returns, run: run as Definition["run"] };
+  return { inputs, returns, run, check } as Definition;
 }
 
 const kind =

@@ -145,3 +145,10 @@ export function objectOf(fields: Readonly<Record<string, Value | undefined>>): V
   for (const key in fields) if (fields[key] !== undefined) map.set(key, fields[key]);
   return map;
 }
+
+/** Sets a key. If it is there already, its values make an array, which grows in place: `map` must be a new one. */
+export function addMember(map: ValueMap, key: string, value: Value): void {
+  const earlier = map.get(key);
+  if (Array.isArray(earlier)) earlier.push(value);
+  else map.set(key, earlier === undefined ? value : [earlier, value]);
+}

@@ -89,12 +89,6 @@ const count = arg
   .map((most) => (most < 0 ? Number.POSITIVE_INFINITY : most));
 const numericGroups = arg.flag("numeric_groups", false);
 
-const patternForClosure = pattern.map((regex) => {
-  if (regex.groups.some(({ name }) => name === "string" || name === "captures"))
-    throw new BadInput('Capture group cannot be named "string" or "captures"');
-  return regex;
-});
-
 export default {
   match: define([arg.text(), pattern], BOOLEAN, (text, { regex }) => regex.test(text)),
 
@@ -126,17 +120,15 @@ export default {
     return old.replace(text, (match) => expand(replacement, old, match), most);
   }),
 
-  replace_with: define(
-    [arg.text(), patternForClosure, count, arg.closure(1, STRING)],
-    STRING,
-    (text, regex, most, make) => {
-      const replacement = (match: RegExpExecArray) => {
-        const captures = regex.groups.map(({ index }) => match[index] ?? null);
-        return asText(make(capturesOf(regex, match, false).set("string", match[0]).set("captures", captures)));
-      };
-      return regex.replace(text, replacement, most);
-    },
-  ),
+  replace_with: define([arg.text(), pattern, count, arg.closure(1, STRING)], STRING, (text, regex, most, make) => {
+    if (regex.groups.some(({ name }) => name === "string" || name === "captures"))
+      throw new BadInput('Capture group cannot be named "string" or "captures"');
+    const replacement = (match: RegExpExecArray) => {
+      const captures = regex.groups.map(({ index }) => match[index] ?? null);
+      return asText(make(capturesOf(regex, match, false).set("string", match[0]).set("captures", captures)));
+    };
+    return regex.replace(text, replacement, most);
+  }),
 
   sieve: define(
     [

@@ -3,20 +3,8 @@ import { BadInput } from "../../../event/bad-input.ts";
 import { float } from "../../../event/value.ts";
 import { difference, remainder } from "../operators.ts";
 import { arg, define, type Functions, LIKE_ARGUMENT } from "../signature.ts";
-import {
-  asNumber,
-  BOOLEAN,
-  checkedFloat,
-  FLOAT,
-  INTEGER,
-  kindOf,
-  NUMBER,
-  OBJECT,
-  objectOf,
-  STRING,
-  scalarText,
-} from "../value.ts";
-import { readFloat, readInteger, truncated } from "./types.ts";
+import { asNumber, FLOAT, INTEGER, kindOf, NUMBER, OBJECT, objectOf, STRING, scalarText } from "../value.ts";
+import { readFloat, readInteger } from "./types.ts";
 
 const EARTH_RADIUS_KM = 6371.0088;
 const MOST_DECIMALS = 1000;
@@ -95,17 +83,4 @@ export default {
       });
     },
   ),
-
-  random_bool: define([], BOOLEAN, () => Math.random() < 0.5),
-
-  random_float: define([arg.float("min"), arg.float("max")], FLOAT, (min, max) => checkedFloat(between(min, max))),
-
-  random_int: define([arg.count("min"), arg.count("max")], INTEGER, (min, max) =>
-    truncated(Math.floor(between(min, max))),
-  ),
 } satisfies Functions;
-
-function between(min: number, max: number): number {
-  if (max <= min) throw new BadInput("max must be greater than min");
-  return min + Math.random() * (max - min);
-}

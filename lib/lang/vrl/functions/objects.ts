@@ -40,7 +40,7 @@ function merge(to: ValueMap, from: ValueMap, deep: boolean): ValueMap {
   return merged;
 }
 
-function compact(value: Value, recursive: boolean, isEmpty: (value: Value) => boolean): Value {
+export function compact(value: Value, recursive: boolean, isEmpty: (value: Value) => boolean): Value {
   const inner = (item: Value) => (recursive ? compact(item, recursive, isEmpty) : item);
   if (Array.isArray(value)) return value.map(inner).filter((item) => !isEmpty(item));
   if (!(value instanceof Map)) return value;

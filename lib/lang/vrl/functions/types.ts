@@ -47,8 +47,16 @@ export function readInteger(text: string, base = 10): Integer {
   return integer(negative ? -whole : whole);
 }
 
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** An integer if it is written as one and fits, else a float. Undefined for other text. */
+export function readNumber(text: string): Value | undefined {
+  if (!DECIMAL.test(text)) return undefined;
+  return /[.e]/i.test(text) || Math.abs(Number(text)) >= 2 ** 63 ? readFloat(text) : readInteger(text);
+}
+
 export function readFloat(text: string): Value {
-  if (/^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(text)) return float(Number(text));
+  if (DECIMAL.test(text)) return float(Number(text));
   if (/^[+-]?inf(?:inity)?$/i.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
   throw new BadInput(`Invalid floating point number ${JSON.stringify(text)}: invalid float literal`);
 }
