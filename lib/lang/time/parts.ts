@@ -43,6 +43,8 @@ function dayNumber(year: number, month: number, day: number): number {
 const weekdayOf = (day: number) => ((day % 7) + 11) % 7;
 
 export class Parts {
+  /** The `zone` of the time that was resolved last, for those who write it again in that zone. */
+  static lastStatedZone: number | Zone | undefined;
   /** Set if the text names its own offset, in seconds east of UTC, or its own zone. */
   zone: number | Zone | undefined;
   private readonly values = new Float64Array(EPOCH + 1);
@@ -69,6 +71,7 @@ export class Parts {
 
   /** Undefined if there is no such moment, as on 30 February. `usualZone` holds unless the text names one. */
   resolve(usualZone: Zone): EventTime | undefined {
+    Parts.lastStatedZone = this.zone;
     const nanoseconds = this.get(NANOSECOND, 0);
     if (this.has(EPOCH)) return { seconds: this.get(EPOCH, 0), nanoseconds };
     const zone = this.zone ?? usualZone;
