@@ -134,3 +134,7 @@ export { refuseUnusedTls } from "./net/tls-server.ts";
 export const loadGrok = () => import("./lang/grok/grok.ts");
 export type { XmlElement } from "./parse/xml.ts";
 export const loadXml = () => import("./parse/xml.ts");
+
+// Ruby expressions
+/** `compileTemplate(text)` turns text with `${...}` in it into a function of an event. */
+export const loadRuby = () => import("./lang/ruby/index.ts");

@@ -1,0 +1,5 @@
+// Ruby expressions, without Ruby: the subset that people write in Fluentd's configurations, compiled to closures.
+export { evaluateEmbedded, parseEmbedded, Unset } from "./embedded.ts";
+export { substitute } from "./matching.ts";
+export { compileTemplate, Program, type ProgramOptions } from "./program.ts";
+export { Refusal } from "./syntax/tree.ts";
