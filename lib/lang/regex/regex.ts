@@ -1,14 +1,12 @@
 // Ruby's regular expressions, translated for V8.
 import { createRequire } from "node:module";
 import { BadInput, messageOf } from "../../event/bad-input.ts";
+import { earlierTurns } from "./loops.ts";
+import { respell } from "./respell.ts";
 
 // Loaded on first use: a configuration without a regex starts sooner.
 const translator = (): typeof import("oniguruma-to-es") => createRequire(import.meta.url)("oniguruma-to-es");
 
-/** In Ruby these are ASCII only, while `\b` and `[[:alpha:]]` know Unicode. The translator has no such mix. */
-const ASCII_CLASSES: Readonly<Record<string, string>> = { d: "0-9", s: " \\t-\\r", w: "0-9A-Z_a-z" };
-
-const TOKEN = /\\[kg][<'][^>']+[>']|\\.|\[:\^?[a-z]+:\]|\[\^?\]?|\(\?#[^)]*\)|\(\?<(?![=!])[^>]+>|\(\?'[^']+'|./gs;
 const TRANSLATED_TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?!\?)|\(\?<[^=!][^>]*>/gs;
 
 export interface Group {
@@ -24,22 +22,27 @@ export class Regex {
   readonly groups: readonly Group[];
   /** Without a repeat, matching takes time in proportion to the text, and needs no watchdog. */
   readonly bounded: boolean;
+  private readonly complete: ((match: RegExpExecArray) => void) | undefined;
 
   /** `flags` may hold `i`, `m` (the dot matches newlines) and `x`. */
   constructor(
     readonly source: string,
     readonly flags = "",
   ) {
-    const { pattern, names } = prepare(source);
     try {
+      const { pattern, names } = respell(source, flags);
       // Node 20's `v` flag, which later targets use, matches wrongly.
       const translated = translator().toRegExpDetails(pattern, { target: "ES2018", flags });
       const numbered = numberGroups(translated.pattern, names, translated.options?.hiddenCaptures ?? []);
       this.native = new RegExp(numbered.pattern, translated.flags);
       this.groups = numbered.groups;
     } catch (error) {
-      throw new BadInput(`/${source}/ is not a regular expression: ${messageOf(error)}`);
+      const shown = source.length > 300 ? `${source.slice(0, 300)}...` : source;
+      throw new BadInput(
+        `/${shown}/ is not a regular expression: ${messageOf(error).replace(/^Invalid regular expression: .*: /s, "")}`,
+      );
     }
+    this.complete = earlierTurns(this.native);
     this.bounded = !/[*+?{|]/.test(source.replace(/\\./g, ""));
   }
 
@@ -57,27 +60,10 @@ export class Regex {
   }
 
   exec(text: string): RegExpExecArray | null {
-    return this.native.exec(text);
+    const match = this.native.exec(text);
+    if (match) this.complete?.(match);
+    return match;
   }
-}
-
-/** Spells out the ASCII classes, and renames groups, as Ruby allows names that JavaScript does not. */
-function prepare(source: string): { pattern: string; names: string[] } {
-  const names: string[] = [];
-  let classDepth = 0;
-  const pattern = source.replace(TOKEN, (token) => {
-    const letter = token.length === 2 && token[0] === "\\" ? token.slice(1) : "";
-    const ascii = ASCII_CLASSES[letter.toLowerCase()];
-    if (ascii) return letter !== letter.toLowerCase() ? `[^${ascii}]` : `[${ascii}]`;
-    if (/^\[\^?\]?$/.test(token)) classDepth++;
-    else if (token === "]" && classDepth > 0) classDepth--;
-    if (classDepth > 0) return token;
-    const defined = /^\(\?[<'](.+)[>']$/s.exec(token)?.[1];
-    if (defined !== undefined) return `(?<g${names.push(defined) - 1}>`;
-    const [, kind, used = ""] = /^\\([kg])[<'](.+)[>']$/s.exec(token) ?? [];
-    return names.includes(used) ? `\\${kind}<g${names.lastIndexOf(used)}>` : token;
-  });
-  return { pattern, names };
 }
 
 /** Takes the names out again, as V8 would build an object of them for every match. */
