@@ -1,6 +1,6 @@
 // Fluentd's v1 grammar: text in, a tree of sections out.
 import { messageOf } from "../event/bad-input.ts";
-import { type Literal, USE_DEFAULT } from "./embedded.ts";
+import { type Literal, prepareForEmbedded, USE_DEFAULT } from "./embedded.ts";
 import { type ConfigFile, readConfigFile, resolveInclude } from "./files.ts";
 import { BARE_VALUE, readText, readValue } from "./literals.ts";
 import type { Problems } from "./problems.ts";
@@ -44,6 +44,7 @@ class DirectiveReader {
 
   async read(): Promise<void> {
     const { scanner } = this;
+    await prepareForEmbedded(scanner.text);
     for (scanner.take(SPACING); !scanner.done; scanner.take(SPACING)) {
       try {
         if (scanner.sees("</")) this.closeSection();
