@@ -138,3 +138,4 @@ export const loadXml = () => import("./parse/xml.ts");
 // Ruby expressions
 /** `compileTemplate(text)` turns text with `${...}` in it into a function of an event. */
 export const loadRuby = () => import("./lang/ruby/index.ts");
+export const loadRecordEditors = () => import("./edit/index.ts");

@@ -1,7 +1,8 @@
 // One declaration of a parameter gives its parsing, its type, its error messages and its reference entry.
 import { messageOf } from "../event/bad-input.ts";
 import { didYouMean, type Problems, SettingError } from "./problems.ts";
-import { type Position, Section } from "./tree.ts";
+import { SyntaxMistake } from "./scanner.ts";
+import { type Position, Section, type Setting } from "./tree.ts";
 
 export type Params = Readonly<Record<string, Param<unknown>>>;
 export type Settings<Declared extends Params> = {
@@ -164,6 +165,13 @@ export class SectionReader {
     return this.section.settings.get(name);
   }
 
+  /** The settings that nothing has asked for yet. */
+  takeOthers(): Map<string, Setting> {
+    const others = new Map([...this.section.settings].filter(([name]) => !this.knownSettings.has(name)));
+    for (const name of others.keys()) this.take(name);
+    return others;
+  }
+
   takeSections(name: string): Section[] {
     this.knownSections.add(name);
     return this.section.named(name);
@@ -217,6 +225,14 @@ export class SectionReader {
 
   /** Reports what a plugin threw while it was being set up. */
   report(error: unknown): void {
+    if (error instanceof AggregateError && !error.message) {
+      for (const each of error.errors) this.report(each);
+      return;
+    }
+    if (error instanceof SyntaxMistake) {
+      this.problems.error(error.position, error.message, error.hint);
+      return;
+    }
     const position = error instanceof SettingError ? locate(this.section, error.setting) : undefined;
     this.problems.error(
       position ?? this.section.position,

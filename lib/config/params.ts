@@ -74,6 +74,12 @@ export const param = {
   /** One of Fluentd's parameters that has nothing to do here. `reason` says why, in the reference. */
   ignored: (reason: string) => custom("ignored", reason, () => undefined).optional(),
 
+  /** Every setting that no other parameter has read. Declare it last. */
+  others: (description: string) => ({
+    info: { type: "any", description, required: false },
+    read: (reader: SectionReader) => reader.takeOthers(),
+  }),
+
   section: <Declared extends Params>(description: string, params: Declared) =>
     customSection(description, params, (reader) => reader.readAll(params)),
   /** A section that `read` makes sense of. `params` is only for the reference. */

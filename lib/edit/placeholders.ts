@@ -1,6 +1,12 @@
 // The `${...}` that record_transformer knows without Ruby.
 import { hostname } from "node:os";
-import { type Event, Field, Packed, strftime, toText, unpack, type Value, Zone } from "../../../lib/index.ts";
+import type { Event } from "../event/event.ts";
+import { Field } from "../event/field.ts";
+import { toText } from "../event/json-writer.ts";
+import { unpack } from "../event/unpack.ts";
+import { Packed, type Value } from "../event/value.ts";
+import { strftime } from "../lang/time/strftime.ts";
+import { Zone } from "../lang/time/zone.ts";
 
 export type Compute = (event: Event) => Value | Packed | undefined;
 
@@ -26,15 +32,15 @@ function tagPiece(kind: string, stated: number): Compute {
 }
 
 /** Undefined if `code` is no placeholder. */
-function placeholder(code: string): Compute | undefined {
+function placeholder(code: string, fieldsAsNames: boolean): Compute | undefined {
   if (code === "tag") return (event) => event.tag;
   if (code === "time") return (event) => writeTime(event.time);
   if (code === "hostname") return constant(hostname());
   const [, kind, index] = /^tag_(parts|prefix|suffix)\[(-?\d+)\]$/.exec(code) ?? [];
   if (kind) return tagPiece(kind, Number(index));
   const steps = /^record((?:\[(?:"[^"]*"|'[^']*'|-?\d+)\])+)$/.exec(code)?.[1];
-  if (!steps) return undefined;
-  const field = Field.parse(`$${steps}`);
+  if (!steps && !fieldsAsNames) return undefined;
+  const field = steps ? Field.parse(`$${steps}`) : Field.of(code);
   return (event) => event.getPacked(field);
 }
 
@@ -43,20 +49,22 @@ function constant(value: Value): Compute {
 }
 
 function textOf(value: ReturnType<Compute>): string {
-  return toText(value instanceof Packed ? unpack.unpack(value.source, value.start) : value);
+  return toText(value instanceof Packed ? unpack(value.source, value.start) : value);
 }
 
 export interface TextOptions {
   /** Whether a placeholder that stands alone keeps its value's type. */
   readonly typecast: boolean;
+  /** Whether any other name stands for the field of that name. */
+  readonly fieldsAsNames: boolean;
   onUnknown(placeholder: string): void;
 }
 
 /** Gives the text itself if it has no placeholder. */
-export function compileText(text: string, { typecast, onUnknown }: TextOptions): string | Compute {
+export function compileText(text: string, { typecast, fieldsAsNames, onUnknown }: TextOptions): string | Compute {
   const pieces = text.split(/\$\{([^}]+)\}/).flatMap<string | Compute>((part, index) => {
     if (index % 2 === 0) return part || [];
-    const compute = placeholder(part.trim());
+    const compute = placeholder(part.trim(), fieldsAsNames);
     if (!compute) onUnknown(`\${${part}}`);
     return compute ?? `\${${part}}`;
   });
