@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PROJECT } from "./command.js";
-import { HOST } from "./scratch.js";
+import { expect } from "vitest";
+import { PROJECT, startCommand } from "./command.js";
+import { post } from "./peers.js";
+import { freePort, HOST } from "./scratch.js";
 
 /** A file of conf/, listening on loopback only, with each key of `replacements` replaced by its value. */
 export function example(name, replacements = {}) {
@@ -11,4 +13,12 @@ export function example(name, replacements = {}) {
     text = text.replaceAll(from, to);
   }
   return text;
+}
+
+/** Runs an example that listens for HTTP on 8888, and posts one record to it as `app.web`. */
+export async function postToExample(name, replacements, record) {
+  const port = await freePort();
+  const router = await startCommand(example(name, { 8888: port, ...replacements }));
+  expect((await post(port, "/app.web", record)).status).toBe(200);
+  return router;
 }
