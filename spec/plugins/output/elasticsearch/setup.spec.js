@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { postToExample } from "../../../support/examples.js";
 import { startRouter } from "../../../support/router.js";
 import { eventually } from "../../../support/scratch.js";
 import { searchServer } from "../../../support/search-server.js";
@@ -101,4 +102,12 @@ describe("elasticsearch_data_stream", () => {
     expect(reasons).toEqual([expect.stringContaining('"*" cannot be a name')]);
     expect(installed(server)).toEqual({});
   });
+});
+
+test("conf/elasticsearch.conf works", async () => {
+  const server = await searchServer();
+  await postToExample("elasticsearch.conf", { "localhost:9200": server.url }, { message: "hello" });
+  await eventually(() =>
+    expect(server.items).toMatchObject([{ index: "logs-web-default", document: { message: "hello" } }]),
+  );
 });
