@@ -116,21 +116,21 @@ export async function kafkaFront(kafka, options = {}) {
         if (sent.code) return answer(...place, int(2, sent.code), Buffer.alloc(24, 0xff), int(4, 0));
       }
       if (api === API.fetch) front.fetches++;
-      asked.set(id, api);
+      asked.set(id, { api, body });
       // Only the leader's is this long. The mock fails any member whose own request comes after it.
       if (api === API.syncGroup && !frame.subarray(-4).equals(int(4, 0)))
         setTimeout(() => broker.write(sized(4, frame)), 300);
       else broker.write(sized(4, frame));
     });
     onFrames(broker, (frame) => {
-      const api = asked.get(frame.readInt32BE(0));
+      const { api, body } = asked.get(frame.readInt32BE(0));
       asked.delete(frame.readInt32BE(0));
       if (api === API.metadata || api === API.findCoordinator) {
         const at = frame.indexOf(placeOf(port));
         if (at >= 0) placeOf(front.port).copy(frame, at);
         for (const topic of front.unknown) {
           const name = frame.indexOf(sized(2, topic));
-          if (name >= 0) frame.writeInt16BE(CODES.UNKNOWN_TOPIC, name - 2);
+          if (body.includes(topic)) frame.writeInt16BE(CODES.UNKNOWN_TOPIC, name - 2);
         }
       }
       client.write(sized(4, frame));
