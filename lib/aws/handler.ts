@@ -8,14 +8,21 @@ export function sdkHandler(client: HttpClient) {
     async handle(request: HttpRequest, { abortSignal }: HttpHandlerOptions = {}) {
       const { protocol, hostname, port, path, query = {}, method, headers, body } = request;
       const search = buildQueryString(query);
-      const answer = await client.request({
-        url: `${protocol}//${hostname}${port ? `:${port}` : ""}`,
-        path: search ? `${path}?${search}` : path,
-        method,
-        headers,
-        body,
-        signal: abortSignal as AbortSignal,
-      });
+      const signal = abortSignal as AbortSignal | undefined;
+      signal?.throwIfAborted();
+      const answer = await client
+        .request({
+          url: `${protocol}//${hostname}${port ? `:${port}` : ""}`,
+          path: search ? `${path}?${search}` : path,
+          method,
+          headers,
+          body,
+          signal,
+        })
+        .catch((error) => {
+          // The mark by which the SDK knows that it may try again.
+          throw signal?.aborted ? error : Object.assign(error, { $retryable: {} });
+        });
       const answerHeaders = Object.entries(answer.headers).map(([name, value]) => [name, String(value)]);
       return {
         response: new HttpResponse({

@@ -53,8 +53,9 @@ test("200,000 events are there exactly once after the server is restarted and th
 
 test("two routers that share %{index} overwrite nothing", async () => {
   const config = output("", "chunk_limit_records 10\nflush_thread_count 4");
-  await Promise.all([write(config, numbered(0, 300)), write(config, numbered(300, 300))]);
-  expect(await keysIn(Bucket)).toHaveLength(60);
+  const routers = [await startRouter(PROBE + config), await startRouter(PROBE + config)];
+  await Promise.all(routers.map((router, at) => router.emit("app", numbered(at * 300, 300))));
+  await patiently(async () => expect(await keysIn(Bucket)).toHaveLength(60));
   expect(tally(await recordsIn(Bucket), 600)).toEqual(EXACTLY_ONCE);
 });
 

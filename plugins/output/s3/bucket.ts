@@ -94,8 +94,8 @@ export class Bucket {
       useAccelerateEndpoint: settings.enable_transfer_acceleration,
       useDualstackEndpoint: settings.enable_dual_stack,
       followRegionRedirects: true,
-      // The buffer retries.
-      maxAttempts: 1,
+      // One quick retry, for a kept connection that the server has just closed. The buffer does the rest.
+      maxAttempts: 2,
       expectContinueHeader: false,
       requestChecksumCalculation: "WHEN_REQUIRED",
     });
