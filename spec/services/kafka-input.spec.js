@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { httpReceiver } from "../support/peers.js";
 import { CAPTURE, startRouter } from "../support/router.js";
-import { eventually, scratchFolder } from "../support/scratch.js";
+import { eventually } from "../support/scratch.js";
 import { useKafka } from "./support/kafka.js";
 import { kafkaFront } from "./support/kafka-front.js";
 
@@ -84,15 +84,11 @@ test("a full buffer stops the reading and the commits, and both go on afterwards
 
 test("no offset is committed before the receipt", async () => {
   await produceNumbers(0, 4);
-  const plugin = `export default { kind: "output", type: "held", params: {}, open: () => ({
-    emit: () => new Promise((resolve) => globalThis.receipts.push(resolve)) }) };`;
-  globalThis.receipts = [];
-  const folder = scratchFolder({ "output/held.js": plugin });
-  await startRouter(`${source()}<match **>\n@type held\n</match>`, { pluginFolders: [folder] });
-  await eventually(() => expect(globalThis.receipts).not.toEqual([]));
+  const { receipts } = await startRouter(`${source()}<match **>\n@type held\n</match>`);
+  await eventually(() => expect(receipts).not.toEqual([]));
   expect(await kafka.committed(topic, topic)).toBe(0);
   await eventually(async () => {
-    for (const give of globalThis.receipts) give();
+    for (const give of receipts) give();
     expect(await kafka.committed(topic, topic)).toBe(4);
   });
 });

@@ -20,7 +20,7 @@ const MUTE = "<label @FLUENT_LOG>\n<match **>\n@type null\n</match>\n</label>\n"
  */
 export async function loadRouter(config, { files = {}, folder = scratchFolder(), pluginFolders = [] } = {}) {
   const root = join(folder, "state");
-  const bench = { events: [], probe: undefined };
+  const bench = { events: [], receipts: [], probe: undefined };
   const log = [];
   const write = (text) => {
     const whole = text.includes("@FLUENT_LOG") ? text : `${text}\n${MUTE}`;
@@ -42,6 +42,8 @@ export async function loadRouter(config, { files = {}, folder = scratchFolder(),
     write,
     /** What `capture` outputs have got: `{ name, tag, time, record, json }`. */
     events: bench.events,
+    /** One for each batch that a `held` output has got. */
+    receipts: bench.receipts,
     records: () => bench.events.map(({ record }) => record),
     get probe() {
       return bench.probe;
