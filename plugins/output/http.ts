@@ -10,7 +10,9 @@ import {
   HttpClient,
   httpFailure,
   isSuccess,
+  loadAws,
   param,
+  type RequestSigner,
   readHeaders,
   SettingError,
   type Settings,
@@ -52,9 +54,12 @@ const params = {
     .default(true),
   auth: param
     .section("Credentials.", {
-      method: param.choice("The scheme.", ["basic"]).default("basic"),
+      method: param.choice("The scheme.", ["basic", "aws_sigv4"]).default("basic"),
       username: param.string("The user's name.").default(""),
       password: param.string("The password.").default("").secret(),
+      aws_service: param.stated("For `aws_sigv4`, the service, such as `osis`. The AWS SDK's chain gives the key."),
+      aws_region: param.stated("Its region."),
+      aws_role_arn: param.stated("A role to assume first."),
     })
     .optional(),
   tls_verify_mode: param.choice("Whether the server's certificate is verified.", ["peer", "none"]).default("peer"),
@@ -82,13 +87,26 @@ function writeArray(chunk: Chunk, formatter: Formatter, out: Writer): void {
 
 function fixedHeaders(settings: Settings<typeof params>, url: UrlTemplate): Record<string, string> {
   const { auth, content_type, json_array, format, compress } = settings;
-  const credentials = auth ?? url.credentials;
+  const credentials = auth?.method === "aws_sigv4" ? undefined : (auth ?? url.credentials);
   return {
     "content-type": content_type ?? (json_array ? "application/json" : format.contentType),
     ...(compress === "gzip" && { "content-encoding": "gzip" }),
     ...(credentials && { authorization: basicAuth(credentials.username, credentials.password) }),
     ...Object.fromEntries(settings.headers),
   };
+}
+
+async function signerOf({ auth }: Settings<typeof params>): Promise<RequestSigner | undefined> {
+  if (auth?.method !== "aws_sigv4") return undefined;
+  const { aws_service: service, aws_region: region, aws_role_arn: arn } = auth;
+  if (!service || !region) throw new SettingError("method", "aws_sigv4 needs aws_service and aws_region");
+  const { credentialsFrom, requestSigner } = await loadAws();
+  const own = credentialsFrom.chain(region);
+  return requestSigner(
+    service,
+    region,
+    arn ? credentialsFrom.assumedRole({ arn, sessionName: "fluentd", region }, own) : own,
+  );
 }
 
 const tlsOf = (settings: Settings<typeof params>) => ({
@@ -106,12 +124,13 @@ export default defineOutput({
   summary: "Sends events to an HTTP endpoint.",
   params,
   buffer: {},
-  open(settings, { chunkKeys, counters, log }) {
+  async open(settings, { chunkKeys, counters, log }) {
     const { format, json_array, retryable_response_codes: retried } = settings;
     if (json_array && format.contentType !== "application/x-ndjson")
       throw new SettingError("json_array", "json_array needs the json formatter", "remove one of the two");
     const url = new UrlTemplate("endpoint", settings.endpoint, settings.allowed_hosts);
     const headers = fixedHeaders(settings, url);
+    const sign = await signerOf(settings);
     const varying = settings.headers_from_placeholders.map(
       ([name, text]) => [name, new Template(text, chunkKeys)] as const,
     );
@@ -134,7 +153,7 @@ export default defineOutput({
         const body = new Writer(chunk.size * 1.25);
         (json_array ? writeArray : writeLines)(chunk, format, body);
         if (body.length === 0) return;
-        const response = await client.request({
+        const request = {
           url: url.expand(chunk),
           method: settings.http_method.toUpperCase(),
           headers: {
@@ -143,7 +162,8 @@ export default defineOutput({
           },
           body: compress ? await compress(body.content) : body.content,
           signal: chunk.signal,
-        });
+        };
+        const response = await client.request(sign ? await sign(request) : request);
         body.release();
         if (isSuccess(response)) return;
         const failure = httpFailure(response, kindOf(response.status));

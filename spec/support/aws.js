@@ -38,7 +38,7 @@ const encode = (text) =>
   encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
 
 /** Checks a received request as AWS's documentation of Signature Version 4 says to. Gives its `key/region/service`. */
-export function signerOf({ method, url, headers, bytes }, secret) {
+export function signerOf({ method, url, headers, raw }, secret) {
   const [, key, scope, names, signature] = /Credential=(\w+)\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(
     headers.authorization,
   );
@@ -54,7 +54,7 @@ export function signerOf({ method, url, headers, bytes }, secret) {
       .map((name) => `${name}:${headers[name]}\n`)
       .join(""),
     names,
-    sha256(bytes),
+    sha256(raw),
   ];
   const text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope, sha256(canonical.join("\n"))].join("\n");
   const parts = scope.split("/");

@@ -41,7 +41,7 @@ export async function httpReceiver(answer = () => 200, options = {}) {
     if (!raw) return;
     const { method, url, headers } = incoming;
     const bytes = headers["content-encoding"] === "gzip" ? gunzipSync(raw) : raw;
-    const request = { method, url, headers, bytes, body: bytes.toString() };
+    const request = { method, url, headers, raw, bytes, body: bytes.toString() };
     requests.push(request);
     const answered = await receiver.answer(request);
     const reply = typeof answered === "number" ? { status: answered } : answered;

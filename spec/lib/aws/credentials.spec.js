@@ -4,11 +4,13 @@ import {
   credentialsFrom,
   credentialsOf,
   endpointSigner,
+  mskTokens,
   requestSigner,
 } from "../../../lib/aws/index.ts";
 import { HttpClient } from "../../../lib/net/http-client.ts";
 import { isolateAws, signerOf, tokenService } from "../../support/aws.js";
 import { httpReceiver } from "../../support/peers.js";
+import { PROBE, startRouter } from "../../support/router.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 const KEYS = { aws_key_id: "KEY", aws_sec_key: "secret" };
@@ -99,7 +101,7 @@ describe("a signed request", () => {
     const request = await received(requestSigner("osis", "eu-west-1", credentialsFrom.keys("KEY", "secret")));
     expect(signerOf(request, "secret")).toBe("KEY/eu-west-1/osis");
     expect(request.headers.authorization).toContain("content-type;host;x-amz-content-sha256;x-amz-date");
-    expect(signerOf({ ...request, bytes: Buffer.from("e") }, "secret")).toBe("a wrong signature");
+    expect(signerOf({ ...request, raw: Buffer.from("e") }, "secret")).toBe("a wrong signature");
   });
 
   test("for an OpenSearch <endpoint> carries the token of its role", async () => {
@@ -113,5 +115,30 @@ describe("a signed request", () => {
     expect(signerOf(request, "role-secret")).toBe("ROLEKEY/eu-west-1/aoss");
     expect(request.headers["x-amz-security-token"]).toBe("role-token");
     expect(signerOf(sts.requests[0], "env-secret")).toBe("ENVKEY/eu-west-1/sts");
+  });
+});
+
+test.each([
+  ["", "env-secret", "ENVKEY/eu-west-1/osis"],
+  [`aws_role_arn ${ROLE.role_arn}`, "role-secret", "ROLEKEY/eu-west-1/osis"],
+])("the http output signs its compressed body under %j", async (role, secret, signer) => {
+  const receiver = await httpReceiver();
+  const auth = `<auth>\nmethod aws_sigv4\naws_service osis\naws_region eu-west-1\n${role}\n</auth>`;
+  const router = await startRouter(
+    `${PROBE}<match **>\n@type http\nendpoint ${receiver.url}/in?a=b\ncompress gzip\n${auth}\n</match>`,
+  );
+  await router.emit("app", { n: 1 });
+  await router.stop();
+  expect(signerOf(receiver.requests[0], secret)).toBe(signer);
+});
+
+test("a token for MSK is a URL that is signed for connecting", async () => {
+  const token = await mskTokens("eu-west-1", credentialsFrom.keys("KEY", "secret"))();
+  const { host, searchParams } = new URL(Buffer.from(token, "base64url").toString());
+  expect(host).toBe("kafka.eu-west-1.amazonaws.com");
+  expect(Object.fromEntries(searchParams)).toMatchObject({
+    Action: "kafka-cluster:Connect",
+    "X-Amz-Credential": expect.stringMatching(/^KEY\/\d{8}\/eu-west-1\/kafka-cluster\/aws4_request$/),
+    "X-Amz-Signature": expect.stringMatching(/^[0-9a-f]{64}$/),
   });
 });
