@@ -104,5 +104,8 @@ export function explain(error: unknown): string {
   const reasons = causesOf(error).map((cause) =>
     cause.apiId ? `Kafka answered ${cause.apiId}: ${cause.serverErrorMessage ?? cause.message}` : messageOf(cause),
   );
-  return [...new Set(reasons)].join("; ") || messageOf(error);
+  const text = [...new Set(reasons)].join("; ") || messageOf(error);
+  return text
+    .replace("Request timed out", "$& (socket_timeout sets this)")
+    .replace(/Connection to \S+ timed out/, "$& (connect_timeout sets this)");
 }

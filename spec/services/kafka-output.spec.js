@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
 import { makeCertificate } from "../../lib/net/certificates.ts";
 import { HASHES } from "../../plugins/output/kafka2/hashes.ts";
+import { outputContract } from "../support/output-contract.js";
 import { PROBE, startRouter } from "../support/router.js";
 import { eventually } from "../support/scratch.js";
 import { useKafka } from "./support/kafka.js";
@@ -34,6 +35,23 @@ async function produced(body, records, options) {
   await router.stop();
   return kafka.consume(topic);
 }
+
+outputContract(
+  "kafka2",
+  () => {
+    front.refuse = ({ batch }) => (batch.includes("poison") ? CODES.INVALID_RECORD : 0);
+    return {
+      port: front.port,
+      section(port) {
+        // The broker then names the proxy as its address.
+        front.port = port;
+        return `@type kafka2\nbrokers 127.0.0.1:${port}\ndefault_topic ${topic}\nsocket_timeout 0.5\nack_timeout 0.5`;
+      },
+      stored: async () => (await kafka.consume(topic)).map(({ value }) => JSON.parse(value)),
+    };
+  },
+  { poison: { poison: true } },
+);
 
 describe("a message", () => {
   test("is the record as JSON with no newline, and waits for all replicas", async () => {

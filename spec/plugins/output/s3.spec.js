@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { gunzipSync } from "node:zlib";
 import { beforeEach, describe, expect, test } from "vitest";
 import { objectStore } from "../../support/aws.js";
+import { outputContract } from "../../support/output-contract.js";
 import { PROBE, refusalOf, startRouter } from "../../support/router.js";
 import { eventually } from "../../support/scratch.js";
 
@@ -26,6 +27,16 @@ async function write(router, ...records) {
     await eventually(() => expect(s3.objects.size).toBe(before + 1));
   }
 }
+
+outputContract(
+  "s3",
+  () => ({
+    port: s3.port,
+    section: (port) => `@type s3\n${s3.settings.replace(s3.port, port)}\n${PLAIN}\npath \${user}\nread_timeout 0.5`,
+    stored: () => bodies().flatMap((body) => body.match(/.+/g).map((line) => JSON.parse(line))),
+  }),
+  { exactlyOnce: true, chunkKeys: "user", poison: { user: "x".repeat(1100) } },
+);
 
 describe("objects", () => {
   test("are by default gzipped out_file lines, numbered within the day", async () => {
