@@ -58,7 +58,7 @@ export { strftime } from "./lang/time/strftime.ts";
 export { strptime, type TimeSpelling } from "./lang/time/strptime.ts";
 export { readTime, TimeReader } from "./lang/time/time-reader.ts";
 export { Zone } from "./lang/time/zone.ts";
-export { watch } from "./lang/watchdog.ts";
+export { watch, withinSeconds } from "./lang/watchdog.ts";
 // Feeding a parser from a stream
 export type { Encoding } from "./lines/encoding.ts";
 export type { FeedOptions, LineFeed, LineStream } from "./lines/feed.ts";
@@ -139,3 +139,4 @@ export const loadXml = () => import("./parse/xml.ts");
 /** `compileTemplate(text)` turns text with `${...}` in it into a function of an event. */
 export const loadRuby = () => import("./lang/ruby/index.ts");
 export const loadRecordEditors = () => import("./edit/index.ts");
+export { DIRECT } from "./net/http-agents.ts";

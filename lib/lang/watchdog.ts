@@ -3,8 +3,11 @@
 import { type Context, createContext, Script } from "node:vm";
 
 export interface Interruptible {
-  /** Works to the end, from wherever it was interrupted. `finally` blocks do not run when it is. */
-  resume(): void;
+  /**
+   * Works to the end, from wherever it was interrupted. `finally` blocks do not run when it is. Work that would suffer
+   * from that asks `mustPause` between items, and returns if so, to be resumed with a fresh limit.
+   */
+  resume(mustPause?: () => boolean): void;
   /** A number that differs for each item and step. */
   position(): number;
   /** Gives up on the item in hand. */
@@ -20,8 +23,8 @@ let watching = false;
 let limit = USUAL_LIMIT_MS;
 let lastRunaway = 0;
 
-function finishesInTime(work: Interruptible, timeout: number): boolean {
-  sandbox ??= { context: createContext({}), script: new Script("work.resume()") };
+function finishesInTime(work: () => void, timeout: number): boolean {
+  sandbox ??= { context: createContext({}), script: new Script("work()") };
   sandbox.context.work = work;
   watching = true;
   try {
@@ -48,7 +51,16 @@ export function watch(work: Interruptible, seconds?: number): void {
   let suspect = Number.NaN;
   for (;;) {
     const timeout = seconds === undefined ? limit : Math.max(1, Math.round(seconds * 1000));
-    if (finishesInTime(work, timeout)) return;
+    const pauseAt = performance.now() + timeout / 4;
+    let paused = false;
+    const mustPause = () => {
+      paused = performance.now() > pauseAt;
+      return paused;
+    };
+    if (finishesInTime(() => work.resume(mustPause), timeout)) {
+      if (paused) continue;
+      return;
+    }
     if (work.position() === suspect) {
       work.abandon(
         `took more than ${timeout} ms: a regular expression that backtracks without end, or an endless loop`,
@@ -60,4 +72,10 @@ export function watch(work: Interruptible, seconds?: number): void {
       suspect = work.position();
     }
   }
+}
+
+/** Runs `work` once, and throws if it is not done in time. */
+export function withinSeconds(seconds: number, work: () => void): void {
+  if (watching) work();
+  else if (!finishesInTime(work, seconds * 1000)) throw new Error(`took more than ${seconds} s: an endless loop?`);
 }

@@ -5,6 +5,9 @@ import type { ConnectionOptions } from "node:tls";
 /** Idle connections are dropped before the 5 s after which many servers drop them, so that no request meets a dead one. */
 const POOLING = { keepAlive: true, timeout: 4000 };
 
+/** As a proxy: none, whatever the environment says. */
+export const DIRECT = "direct:";
+
 /** The connection pools of one client: one for each scheme and proxy. */
 export class HttpAgents {
   private readonly agents = new Map<string, Promise<http.Agent>>();
@@ -15,7 +18,7 @@ export class HttpAgents {
   ) {}
 
   async for(url: URL): Promise<http.Agent> {
-    const proxy = this.proxy || (await import("proxy-from-env")).getProxyForUrl(url.href);
+    const proxy = this.proxy === DIRECT ? "" : this.proxy || (await import("proxy-from-env")).getProxyForUrl(url.href);
     const key = `${url.protocol} ${proxy}`;
     const agent = this.agents.get(key) ?? makeAgent(url.protocol === "https:", proxy);
     this.agents.set(key, agent);

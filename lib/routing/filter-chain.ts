@@ -70,7 +70,7 @@ export class FilterChain implements Interruptible {
     return receipt;
   }
 
-  resume(): void {
+  resume(mustPause?: () => boolean): void {
     this.event ??= new Event();
     const { event } = this;
     if (this.stepIndex >= 0) {
@@ -82,6 +82,8 @@ export class FilterChain implements Interruptible {
         event.load(batch.tag, batch.source, this.at).checkpoint();
         this.stepIndex = 0;
         this.finish(event, this.applySteps(event));
+        // A filter with state must not see an event twice just because the batch is long.
+        if (this.seen % 8 === 0 && mustPause?.()) return;
       }
       this.seenBeforeBatch = this.seen;
       this.at = this.batches[++this.batchIndex]?.start ?? 0;
