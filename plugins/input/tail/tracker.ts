@@ -115,7 +115,8 @@ export class Tracker {
       const stamp = stats ? `${stats.size} ${stats.ctimeMs}` : "";
       const moved = !file.rotated && stats?.ino !== Number(file.inode);
       if (!moved && !file.rotated && stamp === file.stamp) return;
-      if (moved || !file.check()) this.displaced.add(file);
+      const { id } = file;
+      if (moved || !file.check() || (file.id !== id && !this.roster.enter(file))) this.displaced.add(file);
       else if (file.unread > 0) this.listener.wake(file);
       if (this.source.settings.open_on_every_update && file.unread === 0) file.close();
       file.stamp = stamp;
@@ -144,7 +145,9 @@ export class Tracker {
       return;
     }
     if (heldPath) context.log.info("a file was rotated", { path, to: found ? file.location : undefined });
-    if ((heldPath || !ending) && !roster.byPath.has(path)) {
+    if (heldPath || !ending) {
+      // At the start, several files that have left one path are taken up in their order.
+      if (!heldPath) file.predecessor = this.vacancies.get(path)?.last;
       const expiresAt = performance.now() + settings.refresh_interval * 1000;
       this.vacancies.set(path, { location, since, expiresAt, last: file, lost: !found, searched: false });
     }
@@ -210,7 +213,7 @@ export class Tracker {
     const file = returned ?? openAtStart(source, path, found);
     if (!file) return;
     if (atEnd) file.skipToEnd();
-    file.ending &&= file.path !== path;
+    if (file.path === path) file.ending = file.behind = false;
     file.path = path;
     file.lines.rename(path);
     file.rotated = file.finished = false;
@@ -248,7 +251,7 @@ export class Tracker {
       this.roster.enter(file);
     }
     if (!successor) return;
-    if (successor !== vacancy.last && successor.progress.offset === 0) successor.predecessor = vacancy.last;
+    if (successor !== vacancy.last && !successor.ending) successor.predecessor = vacancy.last;
     this.vacancies.delete(path);
   }
 }
