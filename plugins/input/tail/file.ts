@@ -56,8 +56,8 @@ export class TailedFile implements Holder {
   readonly throttle: Throttle | undefined;
   /** Its size when it was last looked at. */
   size = 0;
-  /** Size and time of change at the last look, to notice the next. */
-  stamp = "";
+  /** When its inode had then last changed, in whole milliseconds. */
+  changedAt = 0;
   /** On `performance.now()`: when it last grew, or was rotated. */
   activeAt = Number.NEGATIVE_INFINITY;
 
@@ -157,6 +157,7 @@ export class TailedFile implements Holder {
     this.cursor = { offset, tail: found, head: crc32(first), headSize: first.length, modified };
     if (this.saved.offset === offset) this.saved = this.cursor;
     this.size = Number(stats.size);
+    this.changedAt = Number(stats.ctimeMs);
     return true;
   }
 

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { type Context, ignore, messageOf } from "../../../lib/index.ts";
 import { Archives } from "./archives.ts";
 import type { Source, TailedFile } from "./file.ts";
-import type { Paths } from "./paths.ts";
+import type { Matches, Paths } from "./paths.ts";
 import type { Saved } from "./position-format.ts";
 import type { Positions } from "./positions.ts";
 import { Reader } from "./reader.ts";
@@ -31,7 +31,8 @@ export class Follower {
   private readonly reported = new Set<TailedFile>();
   private readonly looking = new Soon(() => this.lookAtReported());
   private readonly scanning = new Soon(() => this.scan());
-  private hasScanned = false;
+  /** What the watches were last set for. */
+  private watched: { matches: Matches; changes: number } | undefined;
   private reading: Promise<void> | undefined;
   private unpacking: Promise<void> | undefined;
 
@@ -78,7 +79,6 @@ export class Follower {
   private scan(): void {
     try {
       this.tracker.scan();
-      this.hasScanned = true;
       this.watchFolders();
       this.unpack();
     } catch (error) {
@@ -87,14 +87,18 @@ export class Follower {
   }
 
   private watchFolders(): void {
-    if (!this.watcher) return;
+    const { matches } = this.tracker;
+    const { changes } = this.roster;
+    if (!this.watcher || (this.watched?.matches === matches && this.watched.changes === changes)) return;
+    this.watched = { matches, changes };
     const files = [...this.roster.files];
     this.byLocation = new Map(files.map((file) => [file.location, file]));
-    const stated = new Set([...this.tracker.matches.folders, ...files.map(({ path }) => dirname(path))]);
+    const stated = new Set([...matches.folders, ...files.map(({ path }) => dirname(path))]);
     const folders = new Set(files.map(({ location }) => dirname(location)));
     for (const folder of stated)
       if (!folders.has(folder) && existsSync(folder)) folders.add(realpathSync.native(folder));
-    this.watcher.cover(folders);
+    // A file may have come between the search and the watch.
+    if (this.watcher.cover(folders)) this.scanning.ask();
   }
 
   private notice(location: string, renamed: boolean): void {
@@ -128,7 +132,7 @@ export class Follower {
   private tick(): void {
     const { settings } = this.source;
     const quiet = this.nextQuietFiles();
-    const watched = this.watcher?.complete === true && this.hasScanned;
+    const watched = this.watcher?.complete === true && this.watched !== undefined;
     this.look(settings.enable_watch_timer || !watched ? [...this.active, ...quiet] : this.active);
     this.tracker.lookAtVacancies();
     const now = performance.now();

@@ -108,8 +108,7 @@ export class Reader implements Listener {
       if (left-- === 0 || spent >= TURN_SIZE) break;
       queue.delete(file);
       const cost = this.roster.attempt(file.path, () => this.turn(file, tracker));
-      // After a failure, the next look wakes it again.
-      if (cost === undefined) file.stamp = "";
+      // After a failure it leaves the queue, and the next look wakes it again.
       if (cost === 0) this.backlog.add(file);
       spent += cost ?? 0;
     }

@@ -14,6 +14,8 @@ export class Roster {
   /** The file that is at each matched path. */
   readonly byPath = new Map<string, TailedFile>();
   readonly gone = new Set<Position>();
+  /** Counts the times that a file has come or moved. */
+  changes = 0;
   private readonly byId = new Map<string, TailedFile>();
   private readonly goneByInode = new Map<bigint, Position>();
   private readonly warned = new Set<string>();
@@ -37,6 +39,7 @@ export class Roster {
   enter(file: TailedFile): boolean {
     if ((this.byId.get(file.id) ?? file) !== file) return false;
     this.files.add(file);
+    this.changes++;
     if (file.id !== "") this.byId.set(file.id, file);
     if (!file.rotated) this.byPath.set(file.path, file);
     this.save(file);

@@ -89,13 +89,14 @@ export class Tracker {
   /** Searches for files afresh. */
   scan(): void {
     const { roster } = this;
-    if (!this.startsAtEnd || this.source.settings.skip_refresh_on_startup) this.matches = this.paths.find();
-    for (const [path, file] of roster.byPath) {
+    const { matches } = this;
+    this.matches = this.paths.find();
+    for (const [path, file] of this.matches === matches && !this.startsAtEnd ? [] : roster.byPath) {
       if (this.matches.paths.has(path)) continue;
       this.look(file);
       if (this.paths.dated && !this.displaced.has(file)) this.letEnd(file);
     }
-    this.discover([...this.matches.paths]);
+    this.discover([...this.matches.paths].filter((path) => !roster.byPath.has(path)));
     this.startsAtEnd = undefined;
     this.archives.forgetRemoved();
     roster.forgetOldest();
@@ -112,14 +113,12 @@ export class Tracker {
     if (file.finished) return;
     this.roster.attempt(file.path, () => {
       const stats = file.rotated ? undefined : statSync(file.path, { throwIfNoEntry: false });
-      const stamp = stats ? `${stats.size} ${stats.ctimeMs}` : "";
       const moved = !file.rotated && stats?.ino !== Number(file.inode);
-      if (!moved && !file.rotated && stamp === file.stamp) return;
+      const changed = stats?.size !== file.size || Math.abs(stats.ctimeMs - file.changedAt) > 1;
       const { id } = file;
-      if (moved || !file.check() || (file.id !== id && !this.roster.enter(file))) this.displaced.add(file);
-      else if (file.unread > 0) this.listener.wake(file);
-      if (this.source.settings.open_on_every_update && file.unread === 0) file.close();
-      file.stamp = stamp;
+      if (moved || (changed && !file.check()) || (file.id !== id && !this.roster.enter(file))) this.displaced.add(file);
+      else if (file.unread > 0 || file.behind) this.listener.wake(file);
+      else if (this.source.settings.open_on_every_update) file.close();
     });
   }
 
@@ -191,7 +190,7 @@ export class Tracker {
       if (!roster.byPath.has(one.location)) roster.attempt(one.location, () => this.adopt(one, isOthers));
     // Listed after the new files are open, so that every earlier one is in the listing.
     const folders = new Folders();
-    for (const path of paths) roster.attempt(path, () => this.fillGap(path, folders));
+    for (const path of paths) if (this.vacancies.has(path)) roster.attempt(path, () => this.fillGap(path, folders));
   }
 
   private adopt(found: Sibling, isOthers: (found: Sibling) => boolean): void {
@@ -219,7 +218,8 @@ export class Tracker {
     file.rotated = file.finished = false;
     roster.enter(file);
     this.context.log.debug("following a file", { path, offset: file.progress.offset });
-    this.listener.wake(file);
+    if (file.unread > 0) this.listener.wake(file);
+    else if (source.settings.open_on_every_update) file.close();
   }
 
   private takeBack({ location, stats }: Sibling): TailedFile | undefined {
