@@ -1,6 +1,7 @@
 import {
   defineFormatter,
   delimiterReplacer,
+  type EventTime,
   lineEnding,
   lineParams,
   param,
@@ -11,6 +12,12 @@ import {
 } from "../../lib/index.ts";
 
 const DELIMITERS = { tab: "\t", space: " ", comma: "," };
+
+/** Unlike a float in a record, text has room for nanoseconds. */
+const decimalSeconds = ({ seconds, nanoseconds }: EventTime) =>
+  `${seconds}.${String(nanoseconds)
+    .padStart(9, "0")
+    .replace(/0{1,8}$/, "")}`;
 
 export default defineFormatter({
   type: "out_file",
@@ -28,7 +35,7 @@ export default defineFormatter({
   },
   open(settings) {
     const { output_time, output_tag, delimiter } = settings;
-    const writeTime = timeWriter(settings.time_type, settings);
+    const writeTime = settings.time_type === "float" ? decimalSeconds : timeWriter(settings.time_type, settings);
     const mendTag = delimiterReplacer([delimiter]);
     const ending = lineEnding(settings);
     return {

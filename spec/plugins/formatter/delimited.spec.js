@@ -16,6 +16,16 @@ describe("out_file", () => {
     );
   });
 
+  test.each([
+    [0, "1.0"],
+    [5_000_000, "1.005"],
+    [987_654_321, "1.987654321"],
+  ])("writes %i nanoseconds as the float %s", async (nanoseconds, text) => {
+    expect(await formatted("@type out_file\ntime_type float", {}, "a", { seconds: 1, nanoseconds })).toBe(
+      `${text}\ta\t{}\n`,
+    );
+  });
+
   test("a tag cannot add a column or a row", async () => {
     expect(await formatted("@type out_file\noutput_time false", {}, "a\tb\nc")).toBe("a b c\t{}\n");
   });
