@@ -56,7 +56,7 @@ export default defineInput({
     });
     return {
       start() {
-        made = Number(storage?.load().auto_increment_value ?? -1) + 1;
+        made = Number(storage?.load().auto_increment_value ?? -1) + 1 || 0;
       },
       close: () => storage?.close(),
     };

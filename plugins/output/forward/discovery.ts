@@ -53,12 +53,15 @@ function readServer(entry: unknown): ServerSettings {
 }
 
 async function fromFile({ path, conf_encoding }: DiscoverySettings): Promise<Discovery> {
-  const { parse } = await import("yaml");
+  const { parseDocument } = await import("yaml");
   const find = () => {
     try {
-      // JSON is YAML too. Pretty errors would quote the file, and with it a secret.
-      const options = { mapAsMap: true, prettyErrors: false, logLevel: "error", schema: "failsafe" } as const;
-      const entries: unknown = parse(new TextDecoder(conf_encoding).decode(readFileSync(path)), options);
+      const text = new TextDecoder(conf_encoding).decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+      // JSON is YAML too. Values stay text, for the parameters to read. Pretty errors would quote a secret.
+      const document = parseDocument(text, { schema: "failsafe", customTags: ["null"], prettyErrors: false });
+      const [mistake] = document.errors;
+      if (mistake) throw new BadInput(`line ${text.slice(0, mistake.pos[0]).split("\n").length}: ${mistake.message}`);
+      const entries: unknown = document.toJS({ mapAsMap: true });
       if (!Array.isArray(entries)) throw new BadInput("it must be a list of servers");
       return entries.map(readServer);
     } catch (error) {

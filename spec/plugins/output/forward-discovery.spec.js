@@ -44,7 +44,9 @@ test("follows a file, in YAML or JSON", async () => {
   const files = { "sd.yaml": `\ufeff- host: ${HOST}\r\n  port: ${first.port}\r\n` };
   const router = await startRouter(discovering("@type file\npath %DIR%/sd.yaml"), { files });
   await reaches(router, first);
-  writeFiles(router.folder, { "sd.yaml": JSON.stringify([{ host: HOST, port: second.port, standby: false }]) });
+  writeFiles(router.folder, {
+    "sd.yaml": JSON.stringify([{ host: HOST, port: second.port, weight: null, standby: false }]),
+  });
   await reaches(router, second);
 });
 
@@ -62,6 +64,6 @@ test("a bad file is refused without quoting it", async () => {
   const refusal = (text) => refusalOf(discovering("@type file\npath %DIR%/sd.yaml"), { files: { "sd.yaml": text } });
   expect(await refusal("- port: 1")).toContain("a server has no host");
   const broken = await refusal('- password: "hush\n  host: [');
-  expect(broken).toContain("cannot be read");
+  expect(broken).toMatch(/cannot be read: line \d/);
   expect(broken).not.toContain("hush");
 });
