@@ -23,6 +23,8 @@ export interface ProgramOptions {
   readonly fieldsAsNames?: boolean;
   /** More names, such as `@logstash_dateformat`. */
   readonly constants?: Readonly<Record<string, string>>;
+  /** Where `tag_parts` splits the tag, if not at dots. */
+  readonly tagDelimiter?: string;
 }
 
 const TAG_LISTS = new Map<string, (parts: string[]) => string[]>([
@@ -147,7 +149,7 @@ export class Program {
     let list: string[] = [];
     return () => {
       const { tag } = this.record.event;
-      if (tag !== lastTag) list = make(tag.split("."));
+      if (tag !== lastTag) list = make(tag.split(this.options.tagDelimiter ?? "."));
       lastTag = tag;
       return list.slice();
     };
