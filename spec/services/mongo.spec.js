@@ -2,17 +2,19 @@ import { writeFileSync } from "node:fs";
 import { Binary, Decimal128, Double, Int32, Long, MongoClient, ObjectId } from "mongodb";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { float } from "../../lib/event/value.ts";
-import { makeCertificate } from "../../lib/net/certificates.ts";
+import { certificateFiles } from "../support/certificates.js";
 import { postToExample } from "../support/examples.js";
+import { outputContract } from "../support/output-contract.js";
 import { PROBE, startRouter, T0 } from "../support/router.js";
 import { eventually, HOST, writeFiles } from "../support/scratch.js";
 import { mongod } from "./support/mongo.js";
 import { expectExactlyOnce, reasonForOneBadRecord } from "./support/ordeal.js";
 import { patiently, useServer } from "./support/programs.js";
 
-const start = (settings, { type = "mongo", keys = "" } = {}) =>
+const start = (settings, { type = "mongo", keys = "", files } = {}) =>
   startRouter(
     `${PROBE}<match **>\n@type ${type}\n${settings}\n<buffer ${keys}>\nflush_mode immediate\nretry_wait 0.1\n</buffer>\n</match>`,
+    { files },
   );
 
 describe("a single server", async () => {
@@ -41,6 +43,20 @@ describe("a single server", async () => {
     const documents = await logs.collection(name).find({}, { promoteValues: false }).toArray();
     return { documents, reasons: router.deadLetters().map(({ reason }) => reason) };
   }
+
+  outputContract(
+    "mongo",
+    () => {
+      const name = String(new ObjectId());
+      return {
+        port: server.port,
+        section: (port) =>
+          `@type mongo\nconnection_string mongodb://${HOST}:${port}/logs?serverSelectionTimeoutMS=500\ncollection ${name}`,
+        stored: () => logs.collection(name).find().toArray(),
+      };
+    },
+    { exactlyOnce: true, poison: { _id: ["an array"] } },
+  );
 
   test("conf/mongo.conf works", async () => {
     await postToExample("mongo.conf", { "localhost:27017": `${HOST}:${server.port}` }, { message: "hello" });
@@ -179,25 +195,27 @@ describe("a single server", async () => {
 });
 
 describe("a replica set with TLS and users", async () => {
-  const request = { seconds: 3600, bits: 2048, digest: "SHA-256" };
-  const authority = await makeCertificate({ ...request, commonName: "authority", authority: true });
-  const [own, visitor] = await Promise.all(
-    [HOST, "visitor"].map((commonName) => makeCertificate({ ...request, commonName }, authority)),
-  );
+  const files = await certificateFiles();
   const recipe = mongod(
     ...["--replSet", "set", "--keyFile", "shared.key", "--tlsMode", "requireTLS"],
     ...["--tlsCertificateKeyFile", "own.pem", "--tlsCAFile", "ca.pem"],
   );
   const server = await useServer(recipe);
   writeFiles(server.folder, {
-    "ca.pem": authority.cert,
-    "own.pem": `${own.cert}\n${own.key}`,
-    "visitor.pem": `${visitor.cert}\n${visitor.key}`,
+    ...files,
+    "own.pem": `${files["server.pem"]}
+${files["server.key"]}`,
   });
   writeFileSync(`${server.folder}/shared.key`, "sharedbythemembers", { mode: 0o600 });
 
   function connect(credentials = "") {
-    const tls = { tls: true, ca: authority.cert, ...visitor, directConnection: true };
+    const tls = {
+      tls: true,
+      ca: files["ca.pem"],
+      cert: files["client.pem"],
+      key: files["client.key"],
+      directConnection: true,
+    };
     const client = new MongoClient(`mongodb://${credentials}${HOST}:${server.port}`, tls);
     onTestFinished(() => client.close());
     return client;
@@ -209,11 +227,11 @@ describe("a replica set with TLS and users", async () => {
     await patiently(() => admin.command({ createUser: "root", pwd: "root", roles: ["root"] }));
     const root = connect("root:root@");
     await root.db("logs").command({ createUser: "writer", pwd: "p@ss/word", roles: ["readWrite"] });
-    await root.db("$external").command({ createUser: "CN=visitor", roles: [{ role: "readWrite", db: "logs" }] });
-    const trusting = `ssl_ca_cert ${server.folder}/ca.pem`;
+    await root.db("$external").command({ createUser: "CN=client", roles: [{ role: "readWrite", db: "logs" }] });
+    const trusting = "ssl_ca_cert %DIR%/ca.pem";
     const emitWith = async (settings, n) => {
-      const usual = `replica_set set\nnodes ${HOST}:${server.port}\ndatabase logs\nssl true\nssl_cert ${server.folder}/visitor.pem`;
-      const router = await start(`${usual}\n${settings}`, { type: "mongo_replset" });
+      const usual = `replica_set set\nnodes ${HOST}:${server.port}\ndatabase logs\nssl true\nssl_cert %DIR%/client.pem\nssl_key %DIR%/client.key`;
+      const router = await start(`${usual}\n${settings}`, { type: "mongo_replset", files });
       await router.emit("app", { n });
       return router;
     };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { match, TIMESTAMP } from "../plugins/output/elasticsearch/support.js";
 import { postToExample } from "../support/examples.js";
+import { outputContract } from "../support/output-contract.js";
 import { startRouter } from "../support/router.js";
 import { HOST } from "../support/scratch.js";
 import { OPENSEARCH } from "./support/opensearch.js";
@@ -21,7 +22,7 @@ function indexNamed(name) {
   const refresh = () => ask(`/${name}/_refresh`, undefined, "POST");
   return {
     count: () => refresh().then(async () => (await ask(`/${name}/_count`)).count),
-    hits: () => refresh().then(async () => (await ask(`/${name}/_search?sort=_doc`)).hits.hits),
+    hits: () => refresh().then(async () => (await ask(`/${name}/_search?size=1000`)).hits.hits),
     async numbers() {
       const numbers = [];
       const brief = "scroll=1m&filter_path=_scroll_id,hits.hits.sort";
@@ -36,6 +37,21 @@ function indexNamed(name) {
 const start = (settings, options = {}) =>
   startRouter(match(`${at()}\n${settings}`, { type: "opensearch", ...options }), options);
 const expectHits = (name, hits) => patiently(async () => expect(await indexNamed(name).hits()).toMatchObject(hits));
+
+let indices = 0;
+outputContract(
+  "opensearch",
+  async () => {
+    const name = `contract-${indices++}`;
+    await ask(`/${name}`, { mappings: { properties: { n: { type: "long" }, text: { type: "keyword" } } } }, "PUT");
+    return {
+      port: server.port,
+      section: (port) => `@type opensearch\n${at(port)}\nindex_name ${name}\nrequest_timeout 2`,
+      stored: async () => (await indexNamed(name).hits()).map(({ _source }) => _source),
+    };
+  },
+  { exactlyOnce: true, poison: { n: "not a number" } },
+);
 
 test("conf/opensearch.conf works", async () => {
   await postToExample("opensearch.conf", { "localhost:9200": server.url }, { message: "hello" });

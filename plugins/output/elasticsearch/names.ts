@@ -1,5 +1,5 @@
 // The settings that can differ from one chunk to the next or, in `elasticsearch_dynamic`, from one event to the next.
-import { type Chunk, type Context, type Event, messageOf, SettingError, Template } from "../../../lib/index.ts";
+import { type Chunk, type Context, type Event, messageOf, SettingError, Template, watch } from "../../../lib/index.ts";
 import { statedHosts } from "./nodes.ts";
 import type { SearchSettings } from "./params.ts";
 
@@ -52,7 +52,8 @@ export class NameSource {
         try {
           this.varying.push({ setting, index, naming: namer(text, setting) });
         } catch (error) {
-          throw new SettingError(setting, `${setting}: ${messageOf(error)}`);
+          const [first] = error instanceof AggregateError ? error.errors : [error];
+          throw new SettingError(setting, `${setting}: ${messageOf(first)}`, first.hint);
         }
       });
     }
@@ -65,6 +66,30 @@ export class NameSource {
   /** What the settings with placeholders come to. */
   valuesFor(chunk: Chunk, event: Event): string[] {
     return this.varying.map(({ naming }) => naming(chunk, event));
+  }
+
+  /**
+   * The values for each event, by its number. An event whose expressions fail or run for too long gets the error. One
+   * watch covers a whole batch, as arming it for each event would cost more than all the rest of the work.
+   */
+  valuesForEach(chunk: Chunk): Map<number, string[] | Error> {
+    const all = new Map<number, string[] | Error>();
+    for (const batch of chunk.batches()) {
+      let next = 0;
+      const settle = (outcome: string[] | Error) => {
+        all.set(batch.first + next, outcome);
+        next++;
+      };
+      const visit = (event: Event, index: number) => {
+        try {
+          if (index === next) settle(this.valuesFor(chunk, event));
+        } catch (error) {
+          settle(error as Error);
+        }
+      };
+      watch({ resume: () => batch.forEach(visit), position: () => next, abandon: (why) => settle(new Error(why)) });
+    }
+    return all;
   }
 
   namesWith(values: readonly string[]): Names {

@@ -22,6 +22,8 @@ import { Timestamps } from "./timestamps.ts";
 
 const GZIP_LEVELS = { no_compression: 0, best_speed: 1, default_compression: 6, best_compression: 9 };
 
+type LayoutOf = (event: Event, number: number) => Layout;
+
 function check(settings: SearchSettings, names: NameSource): void {
   if (names.varies("hosts") && settings.allowed_hosts.length === 0) {
     throw new SettingError(
@@ -89,7 +91,7 @@ export class SearchOutput implements BufferedOutput {
     const layoutOf = this.layoutsFor(chunk);
     if (this.settings.target_index_affinity) await this.findHomes(chunk, layoutOf);
     const items = new Items(chunk, this.settings, this.timestamps);
-    chunk.forEach((event, number) => items.add(event, number, layoutOf(event)));
+    chunk.forEach((event, number) => items.add(event, number, layoutOf(event, number)));
     const { bulks } = items;
     for (const bulk of bulks) {
       try {
@@ -103,12 +105,14 @@ export class SearchOutput implements BufferedOutput {
     }
   }
 
-  private layoutsFor(chunk: Chunk): (event: Event) => Layout {
+  private layoutsFor(chunk: Chunk): LayoutOf {
     const layouts = new Map<string, Layout>();
+    const byNumber = this.eventNamer && this.names.varies() ? this.names.valuesForEach(chunk) : undefined;
     let layout: Layout | undefined;
-    return (event) => {
-      if (layout && !this.eventNamer) return layout;
-      const values = this.names.valuesFor(chunk, event);
+    return (event, number) => {
+      if (layout && !byNumber) return layout;
+      const values = byNumber?.get(number) ?? this.names.valuesFor(chunk, event);
+      if (values instanceof Error) throw values;
       const key = values.length === 1 ? (values[0] as string) : JSON.stringify(values);
       layout = layouts.get(key) ?? this.layoutWith(values);
       layouts.set(key, layout);
@@ -116,10 +120,10 @@ export class SearchOutput implements BufferedOutput {
     };
   }
 
-  private async findHomes(chunk: Chunk, layoutOf: (event: Event) => Layout): Promise<void> {
+  private async findHomes(chunk: Chunk, layoutOf: LayoutOf): Promise<void> {
     const wanted = new Map<Layout, Set<string>>();
-    chunk.forEach((event) => {
-      const layout = layoutOf(event);
+    chunk.forEach((event, number) => {
+      const layout = layoutOf(event, number);
       const id = layout.updates && layout.datedPrefix !== undefined && textAt(event, layout.id);
       if (id) wanted.set(layout, (wanted.get(layout) ?? new Set<string>()).add(id));
     });

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { postToExample } from "../../support/examples.js";
 import { lokiServer } from "../../support/loki-server.js";
+import { outputContract } from "../../support/output-contract.js";
 import { PROBE, startRouter, T0 } from "../../support/router.js";
-import { eventually, writeFiles } from "../../support/scratch.js";
+import { eventually, HOST, writeFiles } from "../../support/scratch.js";
 
 async function start(settings, { keys = "", files } = {}) {
   const server = await lokiServer();
@@ -22,6 +23,19 @@ async function send(settings, records, options) {
   await settled(records.length);
   return { server, entries: server.entries(), reasons: router.deadLetters().map(({ reason }) => reason) };
 }
+
+outputContract(
+  "loki",
+  async () => {
+    const server = await lokiServer();
+    return {
+      port: server.port,
+      section: (port) => `@type loki\nurl http://${HOST}:${port}\nline_format json\nrequest_timeout 0.5`,
+      stored: () => server.entries().map(({ line }) => JSON.parse(line)),
+    };
+  },
+  { exactlyOnce: true, poison: { long: "x".repeat(300_000) } },
+);
 
 test("conf/loki.conf works", async () => {
   const server = await lokiServer();

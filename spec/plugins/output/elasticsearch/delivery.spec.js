@@ -1,6 +1,9 @@
+import https from "node:https";
 import { describe, expect, test } from "vitest";
 import { readNodes, statedHosts } from "../../../../plugins/output/elasticsearch/nodes.ts";
 import { isolateAws, signerOf } from "../../../support/aws.js";
+import { certificateFiles } from "../../../support/certificates.js";
+import { outputContract } from "../../../support/output-contract.js";
 import { startRouter } from "../../../support/router.js";
 import { eventually, HOST } from "../../../support/scratch.js";
 import { searchServer } from "../../../support/search-server.js";
@@ -8,6 +11,35 @@ import { match, send, start } from "./support.js";
 
 const numbered = (count) => Array.from({ length: count }, (_, n) => ({ n }));
 const base64 = (text) => Buffer.from(text).toString("base64");
+
+outputContract(
+  "elasticsearch_data_stream",
+  async () => {
+    const server = await searchServer();
+    server.judge = ({ document }) => document.bad && { status: 400, error: { type: "document_parsing_exception" } };
+    return {
+      port: server.port,
+      section: (port) =>
+        `@type elasticsearch_data_stream\nhosts ${HOST}:${port}\ndata_stream_name logs\nrequest_timeout 0.5`,
+      stored: server.stored,
+    };
+  },
+  { exactlyOnce: true, poison: { bad: true } },
+);
+
+test("TLS verifies the server unless told not to, and presents a certificate", async () => {
+  const files = await certificateFiles();
+  const tls = { ca: files["ca.pem"], cert: files["server.pem"], key: files["server.key"], requestCert: true };
+  const usual = "scheme https\nclient_cert %DIR%/client.pem\nclient_key %DIR%/client.key";
+  for (const trust of ["ca_file %DIR%/ca.pem", "ssl_verify false"]) {
+    const { items } = await send(`${usual}\n${trust}`, { a: 1 }, { files, server: https.createServer(tls) });
+    expect(items).toHaveLength(1);
+  }
+  const { server, router } = await start(usual, { files, server: https.createServer(tls) });
+  await router.emit("app", { a: 1 });
+  await eventually(() => expect(router.log.join("")).toMatch(/self.signed certificate|unable to verify/));
+  expect(server.requests).toEqual([]);
+});
 
 describe("a bulk answer", () => {
   test("has its 429 and 5xx items retried alone under the same ids, and the other failures kept", async () => {
