@@ -4,7 +4,6 @@ import { Text } from "../event/text.ts";
 
 /** V8 gives a larger string pages of its own, which costs more than the conversions that it would spare. */
 const WINDOW_SIZE = 64 << 10;
-const NOT_ASCII = /[\x80-\xff]/g;
 
 /** The lines of one block, in turn. If a parser asks for a string, many lines are converted in one call. */
 export class BlockText extends Text {
@@ -43,8 +42,12 @@ export class BlockText extends Text {
   }
 
   private findAscii(): void {
-    NOT_ASCII.lastIndex = this.start - this.windowStart;
-    this.asciiEnd = this.windowStart + (NOT_ASCII.test(this.window) ? NOT_ASCII.lastIndex - 1 : this.window.length);
+    const { view } = this.source;
+    const end = this.windowStart + this.window.length;
+    let at = this.start;
+    while (at + 8 <= end && ((view.getInt32(at, true) | view.getInt32(at + 4, true)) & 0x80808080) === 0) at += 8;
+    while (at < end && view.getUint8(at) < 0x80) at++;
+    this.asciiEnd = at;
     this.asciiStart = this.start;
   }
 }
