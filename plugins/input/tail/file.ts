@@ -29,7 +29,7 @@ export interface Source {
 }
 
 /** The most that is read of one file before the next has its turn. */
-export const TURN_SIZE = 256 << 10;
+export const TURN_SIZE = 512 << 10;
 const block = new Bytes(Buffer.allocUnsafeSlow(TAIL_SIZE + TURN_SIZE));
 
 function openToRead(path: string): number | undefined {
