@@ -41,6 +41,8 @@ export interface Context {
   journal<State>(options: JournalOptions<State>): Journal<State>;
   /** A private folder of the plugin's own, made and locked on first use. Not before `start`. */
   stateFolder(): StateFolder;
+  /** The path of the first worker's `stateFolder`, for state that all the workers which run the plugin must see. */
+  sharedFolder(): Promise<string>;
   /** The folder that Fluentd gives a plugin with an `@id`, under a stated `root_dir`. It may not exist. */
   fluentdFolder(worker?: number): string | undefined;
   /** Reads a file that the settings name, in `open`. A reload replaces the plugin if the file has changed. */

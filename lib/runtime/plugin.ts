@@ -5,7 +5,7 @@ import type { Counters } from "../base/counters.ts";
 import type { Origin } from "../base/dead-letter.ts";
 import type { Log } from "../base/log.ts";
 import type { StateFolder } from "../base/state-folder.ts";
-import { milliseconds } from "../base/waiting.ts";
+import { milliseconds, until } from "../base/waiting.ts";
 import { type BufferOptions, EventBuffer } from "../buffer/buffer.ts";
 import { ChunkKeys } from "../buffer/chunk-key.ts";
 import { Journal, type JournalOptions } from "../buffer/journal.ts";
@@ -20,6 +20,9 @@ import type { Definition, Lifecycle } from "../plugin/definitions.ts";
 import type { Emitter } from "../routing/emitter.ts";
 import { Outlet } from "../routing/outlet.ts";
 import type { Services } from "./services.ts";
+import { folderInWorker } from "./state-names.ts";
+
+const FIRST_WORKER_MS = 60_000;
 
 /** Where a plugin stands in the configuration. */
 export interface Place {
@@ -149,6 +152,16 @@ export class Plugin implements Context {
         { cause: error },
       );
     }
+  }
+
+  async sharedFolder(): Promise<string> {
+    if (this.workerIndex === 0) return this.stateFolder().path;
+    const find = () => folderInWorker(this, this.services, this.place.workers?.[0] ?? 0);
+    const deadline = performance.now() + FIRST_WORKER_MS;
+    await until(() => find() !== undefined || performance.now() > deadline);
+    const path = find();
+    if (path === undefined) throw new Error("the first worker has not made the state folder that the others share");
+    return path;
   }
 
   fluentdFolder(worker = this.workerId): string | undefined {

@@ -88,6 +88,12 @@ function findFolders(
   return found;
 }
 
+/** The folder that the plugin has opened in another worker, if it has yet. */
+export function folderInWorker(plugin: Plugin, { rootFolder }: Services, worker: number): string | undefined {
+  const folder = findFolders([plugin], join(workerFolder(rootFolder, worker), STATE), new Set()).get(plugin);
+  return folder !== undefined && ownerOf(folder) === identityOf(plugin) ? folder : undefined;
+}
+
 function statedFolderOf({ bufferSetup }: Plugin): string | undefined {
   const settings = bufferSetup?.plan.settings;
   return settings?.path && settings["@type"] !== "memory" ? statedFolder(settings.path) : undefined;
