@@ -119,6 +119,11 @@ function withOperatorBlock(node: Call): Call {
 /** `<<` and methods such as `gsub!`, which put a changed string back where it came from. */
 function compileChange(compilation: Compilation, node: Call, receiver: Node): Code | undefined {
   const appends = node.name === "<<";
+  // In `text << a << b`, both go to `text`.
+  let target: Node | undefined = receiver;
+  while (appends && target?.kind === "call" && target.name === "<<") target = target.receiver;
+  if (target !== receiver && (target?.kind === "name" || pathOf(target)))
+    return compilation.compile({ kind: "sequence", steps: [receiver, { ...node, receiver: target }] });
   const name = node.name.replace("!", "");
   const isVariable = receiver.kind === "name" && compilation.scope.find(receiver.name);
   // A variable may be one of several names for its string, and the others would miss the change.

@@ -9,6 +9,7 @@ import {
   isA,
   isNumeric,
   Range,
+  Rational,
   type Ruby,
   RubyClass,
   RubyError,
@@ -19,6 +20,7 @@ import {
 export function equal(one: Ruby, other: Ruby): boolean {
   if (one === other) return true;
   if (typeof one === "string" || one === null || other === null) return false;
+  if (typeof one === "number" && typeof other === "number") return false;
   if (Array.isArray(one))
     return (
       Array.isArray(other) && one.length === other.length && one.every((item, at) => equal(item, other[at] ?? null))
@@ -39,6 +41,8 @@ export function order(one: Ruby, other: Ruby): number | undefined {
     const [left = 0, right = 0] = [one, other].map((value) => (typeof value === "bigint" ? value : asNumber(value)));
     return Number.isNaN(left) || Number.isNaN(right) ? undefined : sign(left, right);
   }
+  if ([one, other].every((value) => value instanceof Rational || isNumeric(value)))
+    return sign(asNumber(one), asNumber(other));
   if (typeof one === "string" && typeof other === "string") return sign(one, other);
   if (one instanceof Sym && other instanceof Sym) return sign(one.name, other.name);
   if (one instanceof Address && other instanceof Address && one.width === other.width)

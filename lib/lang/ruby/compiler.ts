@@ -116,7 +116,7 @@ export class Compiler implements Compilation {
   }
 
   private name(at: number, name: string): Code {
-    const variable = this.scope.find(name) ?? this.surroundings.prepared?.get(name);
+    const variable = this.scope.find(name === "_1" ? "it" : name) ?? this.surroundings.prepared?.get(name);
     if (variable) return () => variable.value;
     if (name === "$~") return () => run.lastMatch;
     const number = Number(name.slice(1)) || 0;

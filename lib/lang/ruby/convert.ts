@@ -8,7 +8,7 @@ import { Zone } from "../time/zone.ts";
 import { addressText } from "./address.ts";
 import { ITEM_SIZE, spend } from "./run-state.ts";
 import { formatTime } from "./time.ts";
-import { Address, Match, Range, type Ruby, RubyClass, RubyError, Sym, Time } from "./values.ts";
+import { Address, Match, Range, Rational, type Ruby, RubyClass, RubyError, Sym, Time, Uri } from "./values.ts";
 
 /** Ruby's `to_s`. */
 export function toS(value: Ruby): string {
@@ -16,6 +16,8 @@ export function toS(value: Ruby): string {
   if (Array.isArray(value) || value instanceof Map) return inspect(value);
   if (value instanceof Sym || value instanceof RubyClass) return value.name;
   if (value instanceof Time) return formatTime(value, usualFormat(value));
+  if (value instanceof Rational) return `${value.top}/${value.bottom}`;
+  if (value instanceof Uri) return value.text;
   if (value instanceof Match) return value.found[0];
   if (value instanceof Address) return addressText(value);
   if (value instanceof RubyError) return value.message;

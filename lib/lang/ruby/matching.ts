@@ -5,13 +5,15 @@ import { run, spend } from "./run-state.ts";
 import { asIndex, asString, isNumeric, Match, type Ruby, RubyError, Sym } from "./values.ts";
 
 const made = new LRUCache<string, Regex>({ max: 256 });
+const plain = new LRUCache<string, Regex>({ max: 256 });
+const LONGEST_REMEMBERED = 4096;
 const globals = new WeakMap<Regex, RegExp>();
 
 /** For a pattern that is known only while the code runs. */
 export function regexOf(source: string, flags = ""): Regex {
   const key = `${flags}/${source}`;
   const regex = made.get(key) ?? new Regex(source, flags);
-  if (key.length <= 4096) made.set(key, regex);
+  if (key.length <= LONGEST_REMEMBERED) made.set(key, regex);
   return regex;
 }
 
@@ -22,8 +24,13 @@ export function escapeRegex(text: string): string {
 }
 
 /** Where a method takes either, a string stands for itself. */
-export const asPattern = (value: Ruby): Regex =>
-  value instanceof Regex ? value : regexOf(escapeRegex(asString(value)));
+export function asPattern(value: Ruby): Regex {
+  if (value instanceof Regex) return value;
+  const text = asString(value);
+  const regex = plain.get(text) ?? new Regex(escapeRegex(text));
+  if (text.length <= LONGEST_REMEMBERED) plain.set(text, regex);
+  return regex;
+}
 
 /** The first match, which also becomes `$~`. */
 export function search(regex: Regex, text: string): Match | null {
@@ -42,7 +49,14 @@ function globalOf(regex: Regex): RegExp {
 }
 
 export function* searchAll(regex: Regex, text: string): Generator<Match> {
-  for (const found of text.matchAll(globalOf(regex))) {
+  const global = globalOf(regex);
+  // The place is kept here, as a block may use the same expression between two matches.
+  for (let at = 0; at <= text.length; ) {
+    global.lastIndex = at;
+    const found = global.exec(text);
+    if (!found) return;
+    at = global.lastIndex;
+    if (found[0] === "") at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
     spend(found[0].length + 32);
     run.lastMatch = new Match(regex, found);
     yield run.lastMatch;
@@ -86,8 +100,8 @@ export function substitute(
 ): string {
   const regex = asPattern(pattern);
   // Short plain text cannot swell the result much, so V8 can do it all.
-  if (typeof replacement === "string" && replacement.length <= 16 && !/[\\$]/.test(replacement))
-    return text.replace(all ? globalOf(regex) : regex.native, replacement);
+  if (all && typeof replacement === "string" && replacement.length <= 16 && !/[\\$]/.test(replacement))
+    return text.replace(globalOf(regex), replacement);
   let result = "";
   let at = 0;
   for (const match of searchAll(regex, text)) {

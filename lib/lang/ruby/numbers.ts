@@ -87,7 +87,7 @@ export function rounded(value: Numeric, digits: number, round: (value: number) =
 }
 
 const PREFIXES: Readonly<Record<number, string>> = { 2: "0b", 8: "0o", 16: "0x" };
-const DECIMAL = /^[\t-\r ]*[+-]?(?:\d+(?:_\d+)*(?:\.\d+(?:_\d+)*)?|\.\d+)(?:e[+-]?\d+)?/i;
+const DECIMAL = /^[\t-\r ]*[+-]?(?:\d+(?:_\d+)*(?:\.\d+(?:_\d+)*|\.(?=e))?|\.\d+)(?:e[+-]?\d+)?/i;
 
 /** The integer that the text starts with, and the text after it. Undefined if there is none. */
 export function leadingInteger(text: string, base: number): [number | bigint, string] | undefined {

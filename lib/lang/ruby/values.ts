@@ -22,6 +22,8 @@ export type Ruby =
   | Match
   | Time
   | Address
+  | Rational
+  | Uri
   | RubyClass
   | RubyError;
 
@@ -81,6 +83,22 @@ export class Address {
   ) {}
 }
 
+/** In its lowest terms, with a positive `bottom`. */
+export class Rational {
+  constructor(
+    readonly top: bigint,
+    readonly bottom: bigint,
+  ) {}
+}
+
+/** A URI, and its parts as they are written. */
+export class Uri {
+  constructor(
+    readonly text: string,
+    readonly parts: Readonly<Record<string, string | undefined>>,
+  ) {}
+}
+
 export class RubyClass {
   constructor(readonly name: string) {}
 }
@@ -116,6 +134,8 @@ export function classOf(value: Ruby): string {
   if (value instanceof Regex) return "Regexp";
   if (value instanceof Match) return "MatchData";
   if (value instanceof Address) return "IPAddr";
+  if (value instanceof Rational) return "Rational";
+  if (value instanceof Uri) return "URI";
   return value instanceof RubyClass ? "Class" : "Object";
 }
 
@@ -123,10 +143,11 @@ export function classOf(value: Ruby): string {
 export const PARENTS = new Map(
   Object.entries({
     Object: "NilClass TrueClass FalseClass String Symbol Numeric Array Hash Range Regexp Time Date IPAddr Exception",
-    Numeric: "Integer Float",
+    Numeric: "Integer Float Rational",
     Date: "DateTime",
     Exception: "StandardError",
-    StandardError: "ArgumentError TypeError NameError IndexError RuntimeError ZeroDivisionError JSON::ParserError",
+    StandardError:
+      "ArgumentError TypeError NameError IndexError RuntimeError ZeroDivisionError JSON::ParserError URI::InvalidURIError",
     NameError: "NoMethodError",
     IndexError: "KeyError",
     ArgumentError: "IPAddr::InvalidAddressError",
@@ -154,6 +175,8 @@ export function asString(value: Ruby): string {
 }
 
 export function asNumber(value: Ruby): number {
+  if (typeof value === "number") return value;
+  if (value instanceof Rational) return Number(value.top) / Number(value.bottom);
   if (!isNumeric(value)) throw notConvertible(value, "Numeric");
   return value instanceof WholeFloat ? value.value : Number(value);
 }

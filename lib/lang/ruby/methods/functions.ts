@@ -1,8 +1,8 @@
 // Functions, and the methods of modules. None of them opens a file, a socket or a process.
+
 import { createHash, randomBytes, randomUUID } from "node:crypto";
 import { availableParallelism, hostname, networkInterfaces } from "node:os";
 import { posix } from "node:path";
-import { unescape as percentDecoded } from "node:querystring";
 import { messageOf } from "../../../event/bad-input.ts";
 import { parseJson } from "../../../event/json-reader.ts";
 import { toJson } from "../../../event/json-writer.ts";
@@ -16,6 +16,7 @@ import { run, spend } from "../run-state.ts";
 import { sprintf } from "../sprintf.ts";
 import { asArray, asCount, asIndex, asNumber, asString, Range, type Ruby, RubyClass, RubyError } from "../values.ts";
 import { hashOf, itemsOf } from "./enumerable.ts";
+import { rationalOperators, toRational } from "./rational.ts";
 import type { Methods } from "./table.ts";
 
 function raise(_: null, first: Ruby = "unhandled exception", message: Ruby = first): never {
@@ -60,13 +61,13 @@ const digests = Object.fromEntries(
 );
 
 const base64 = (text: Ruby) => Buffer.from(asString(text)).toString("base64");
-const formEncoded = (text: Ruby) => new URLSearchParams({ "": toS(text) }).toString().slice(1);
 const math = (compute: (value: number) => number) => (_: null, value: Ruby) => float(compute(asNumber(value)));
 
 export const functions: Methods<null> = {
   "Integer(1)": (_, value) => strictInteger(value),
   "Integer(2)": (_, value, base) => strictInteger(value, asIndex(base)),
   "Float(1)": (_, value) => strictFloat(value),
+  "Rational(1-2)": (_, top, bottom = 1) => rationalOperators["/"](toRational(top), toRational(bottom)),
   "String(1)": (_, value) => toS(value),
   "Array(1)": (_, value) =>
     value === null
@@ -116,11 +117,6 @@ export const functions: Methods<null> = {
   "Base64.urlsafe_encode64(1)": (_, text) => base64(text).replaceAll("+", "-").replaceAll("/", "_"),
   "Base64.decode64 Base64.strict_decode64 Base64.urlsafe_decode64(1)": (_, text) =>
     Buffer.from(asString(text), "base64").toString(),
-  "URI.encode_www_form_component(1)": (_, text) => formEncoded(text),
-  "CGI.escape(1)": (_, text) => formEncoded(text).replaceAll("%7E", "~"),
-  "URI.decode_www_form_component CGI.unescape(1)": (_, text) => percentDecoded(asString(text).replaceAll("+", " ")),
-  "URI.decode_uri_component URI::DEFAULT_PARSER.unescape(1)": (_, text) => percentDecoded(asString(text)),
-  "URI.decode_www_form(1)": (_, text) => [...new URLSearchParams(asString(text))],
 
   "Math.sqrt(1)": math(Math.sqrt),
   "Math.log(1)": math(Math.log),

@@ -1,17 +1,20 @@
 // The methods of each class, the most particular first.
+
 import { WholeFloat } from "../../../event/value.ts";
 import { Regex } from "../../regex/regex.ts";
 import { toS } from "../convert.ts";
-import { Address, Match, Range, type Ruby, RubyClass, RubyError, Sym, Time } from "../values.ts";
+import { Address, Match, Range, Rational, type Ruby, RubyClass, RubyError, Sym, Time, Uri } from "../values.ts";
 import { arrayBlockMethods, arrayMethods, hashBlockMethods, hashMethods } from "./containers.ts";
 import { enumerableBlockMethods, enumerableMethods, rangeMethods } from "./enumerable.ts";
 import { functions } from "./functions.ts";
 import { numberBlockMethods, numberMethods } from "./number.ts";
 import * as basic from "./object.ts";
+import { rationalMethods } from "./rational.ts";
 import { stringMethods } from "./string.ts";
 import { stringSearchBlockMethods, stringSearchMethods } from "./string-search.ts";
 import { Table } from "./table.ts";
 import { timeFunctions, timeMethods } from "./time.ts";
+import { uriFunctions, uriMethods } from "./uri.ts";
 
 const comparable = (table: Table) => table.add(basic.comparableMethods);
 const enumerable = (table: Table) => table.add(enumerableMethods, enumerableBlockMethods);
@@ -30,6 +33,8 @@ export const TABLES = [
   enumerable(new Table().add(rangeMethods)),
   new Table().add(basic.symbolMethods),
   new Table().add(basic.addressMethods),
+  comparable(new Table().add(rationalMethods)),
+  new Table().add(uriMethods),
   new Table().add(basic.classMethods),
   new Table().add(basic.errorMethods),
   new Table(),
@@ -39,7 +44,7 @@ export const TABLES = [
     .add({ "respond_to?(1)": (_, name) => table.names.includes(toS(name)) }),
 );
 
-const RARER_CLASSES = [Regex, Match, Range, Sym, Address, RubyClass, RubyError];
+const RARER_CLASSES = [Regex, Match, Range, Sym, Address, Rational, Uri, RubyClass, RubyError];
 
 export function tableIndex(value: Ruby): number {
   if (typeof value === "string") return 0;
@@ -55,4 +60,4 @@ export function tableIndex(value: Ruby): number {
 }
 
 /** By their whole names, such as `format` and `File.join`. */
-export const FUNCTIONS = new Table().add(functions).add(timeFunctions);
+export const FUNCTIONS = new Table().add(functions).add(timeFunctions).add(uriFunctions);

@@ -1,7 +1,18 @@
 import { float } from "../../../event/value.ts";
 import { add, divide, exact, modulo, multiply, power, rounded, roundHalfAway, subtract } from "../numbers.ts";
-import { asIndex, asNumber, isInteger, type Numeric, notConvertible, Range, type Ruby, RubyError } from "../values.ts";
+import {
+  asIndex,
+  asNumber,
+  isInteger,
+  type Numeric,
+  notConvertible,
+  Range,
+  Rational,
+  type Ruby,
+  RubyError,
+} from "../values.ts";
 import { itemsOf } from "./enumerable.ts";
+import { rationalOperators } from "./rational.ts";
 import type { BlockMethods, Methods } from "./table.ts";
 
 function bitsOf(value: Ruby): bigint {
@@ -20,10 +31,10 @@ const shift = (self: Numeric, left: number) =>
 const quotient = (self: Numeric, other: Ruby) => rounded(divide(self, other), 0, Math.floor);
 
 export const numberMethods: Methods<Numeric> = {
-  "+(1)": add,
-  "-(1)": subtract,
-  "*(1)": multiply,
-  "/(1)": divide,
+  "+(1)": (self, other) => (other instanceof Rational ? rationalOperators["+"] : add)(self, other),
+  "-(1)": (self, other) => (other instanceof Rational ? rationalOperators["-"] : subtract)(self, other),
+  "*(1)": (self, other) => (other instanceof Rational ? rationalOperators["*"] : multiply)(self, other),
+  "/(1)": (self, other) => (other instanceof Rational ? rationalOperators["/"] : divide)(self, other),
   "% modulo(1)": modulo,
   "** pow(1)": power,
   "div(1)": quotient,

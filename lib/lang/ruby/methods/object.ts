@@ -1,4 +1,5 @@
 // What every value can do, and the few methods of the smaller classes.
+
 import { toJson } from "../../../event/json-writer.ts";
 import { float } from "../../../event/value.ts";
 import type { Regex } from "../../regex/regex.ts";
@@ -20,6 +21,7 @@ import {
   Sym,
   truthy,
 } from "../values.ts";
+import { toRational } from "./rational.ts";
 import { matchPosition, textOrNil } from "./string-search.ts";
 import type { BlockMethods, Methods } from "./table.ts";
 
@@ -40,6 +42,7 @@ export const objectMethods: Methods<Ruby> = {
   "instance_of?(1)": (self, named) => classOf(self) === asClass(named).name,
   class: (self) => new RubyClass(classOf(self)),
   to_s: toS,
+  to_r: toRational,
   inspect: (self) => inspect(self),
   to_json: (self) => toJson(toPackable(self)),
   "itself freeze": (self) => self,

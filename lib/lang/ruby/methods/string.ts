@@ -1,4 +1,5 @@
 import { float } from "../../../event/value.ts";
+import { order } from "../compare.ts";
 import { leadingFloat, leadingInteger } from "../numbers.ts";
 import { spend } from "../run-state.ts";
 import { sprintf } from "../sprintf.ts";
@@ -89,6 +90,7 @@ export const stringMethods: Methods<string> = {
   upcase: (self) => self.toUpperCase(),
   downcase: (self) => self.toLowerCase(),
   capitalize: (self) => self.toLowerCase().replace(/^./u, (first) => first.toUpperCase()),
+  "casecmp(1)": (self, other) => (typeof other === "string" ? order(self.toLowerCase(), other.toLowerCase()) : null),
   "casecmp?(1)": (self, other) => (typeof other === "string" ? self.toLowerCase() === other.toLowerCase() : null),
   strip: (self) => stripped(self, true, true),
   lstrip: (self) => stripped(self, true, false),

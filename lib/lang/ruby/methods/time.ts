@@ -1,10 +1,12 @@
 // `Time`, and `Date` and `DateTime`, which count in days where it counts in seconds.
+
 import { now } from "../../../event/time.ts";
 import { float } from "../../../event/value.ts";
 import { Zone } from "../../time/zone.ts";
 import { divide, modulo } from "../numbers.ts";
 import { DAY, dateOf, formatTime, parseTime, shifted, zoneOf } from "../time.ts";
-import { asCount, asNumber, asString, isInteger, type Ruby, RubyError, Sym, Time } from "../values.ts";
+import { asCount, asNumber, asString, isInteger, Rational, type Ruby, RubyError, Sym, Time } from "../values.ts";
+import { shiftedExactly } from "./rational.ts";
 import type { Methods } from "./table.ts";
 
 const inZone = ({ seconds, nanoseconds }: Time, zone: Zone, className: Time["className"] = "Time") =>
@@ -82,6 +84,7 @@ const NANOSECONDS_IN = new Map(
 function at(_: null, moment: Ruby, ...rest: Ruby[]): Time {
   const offset = rest.find((arg) => arg instanceof Map)?.get(Sym.literal("in")) ?? null;
   if (moment instanceof Time) return inZone(moment, offset === null ? moment.zone : zoneOf(offset));
+  if (moment instanceof Rational) return shiftedExactly(new Time(0, 0, localOr(offset)), moment);
   const [fraction = 0, unit = Sym.literal("usec")] = rest.filter((arg) => !(arg instanceof Map));
   const scale = unit instanceof Sym && NANOSECONDS_IN.get(unit.name);
   if (!scale) throw new RubyError("ArgumentError", "unexpected unit");
