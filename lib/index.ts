@@ -100,6 +100,7 @@ export { readType } from "./parse/types.ts";
 export type { Context } from "./plugin/context.ts";
 export type { BufferedOutput, Filter, Formatter, Input, Output, Parser } from "./plugin/definitions.ts";
 export { defineFilter, defineFormatter, defineInput, defineOutput, defineParser } from "./plugin/definitions.ts";
+export { defineIdleInput } from "./plugin/idle-input.ts";
 export { injector, injectParams, injectSection } from "./plugin/inject.ts";
 export { entryEditor, entryParams } from "./plugin/journal-entry.ts";
 export { lineEnding, lineParams } from "./plugin/line-params.ts";
