@@ -4,14 +4,17 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { ConfigError } from "../config/problems.ts";
 import { messageOf } from "../event/bad-input.ts";
+import { declareCat } from "./cat.ts";
 import { declareRun } from "./run.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../../package.json");
 const program = new Command("router")
   .description(description)
   .version(version)
+  .enablePositionalOptions()
   .showHelpAfterError("(see router --help)");
 declareRun(program);
+declareCat(program);
 
 try {
   await program.parseAsync();

@@ -1,11 +1,9 @@
 // Fluentd's v1 grammar: text in, a tree of sections out.
-import { messageOf } from "../event/bad-input.ts";
 import { type Literal, prepareForEmbedded, USE_DEFAULT } from "./embedded.ts";
-import { type ConfigFile, readConfigFile, resolveInclude } from "./files.ts";
+import type { ConfigFile, Reading } from "./files.ts";
 import { BARE_VALUE, readText, readValue } from "./literals.ts";
-import type { Problems } from "./problems.ts";
 import { Scanner, SyntaxMistake } from "./scanner.ts";
-import { type Position, Section } from "./tree.ts";
+import { Section } from "./tree.ts";
 
 const SPACING = /(?:\s|#.*)*/y;
 const BLANKS = /[ \t]*/y;
@@ -17,11 +15,9 @@ const MAX_NESTING = 64;
 
 const plain = (literal: Literal) => (typeof literal === "string" ? literal : "");
 
-/** Reads a configuration and all that it includes. Mistakes go to `problems`, and reading goes on at the next line. */
-export async function readDirectives(file: ConfigFile, problems: Problems): Promise<Section> {
-  const root = new Section("ROOT", "", { file: file.name, line: 1, column: 1, lineText: "" });
-  await new DirectiveReader(file, root, problems, []).read();
-  return root;
+/** Adds a file, and all that it includes, to `outer`. After a mistake, reading goes on at the next line. */
+export function readDirectives(file: ConfigFile, outer: Section, reading: Reading): Promise<void> {
+  return new DirectiveReader(file, outer, reading).read();
 }
 
 class DirectiveReader {
@@ -32,8 +28,7 @@ class DirectiveReader {
   constructor(
     private readonly file: ConfigFile,
     private readonly outer: Section,
-    private readonly problems: Problems,
-    private readonly includedBy: readonly string[],
+    private readonly reading: Reading,
   ) {
     this.scanner = new Scanner(file.name, file.text);
   }
@@ -60,7 +55,7 @@ class DirectiveReader {
         }
       } catch (error) {
         if (!(error instanceof SyntaxMistake)) throw error;
-        this.problems.error(error.position, error.message, error.hint);
+        this.reading.problems.error(error.position, error.message, error.hint);
         scanner.take(/.*/y);
       }
     }
@@ -68,7 +63,7 @@ class DirectiveReader {
   }
 
   private reportUnclosed({ name, position }: Section): void {
-    this.problems.error(position, `<${name}> is never closed`, `add </${name}>`);
+    this.reading.problems.error(position, `<${name}> is never closed`, `add </${name}>`);
   }
 
   private openSection(): void {
@@ -117,29 +112,14 @@ class DirectiveReader {
     scanner.take(BLANKS);
     const position = scanner.position();
     if (name === "@include" || (name === "include" && this.open.length === 0)) {
-      await this.include(plain(readText(scanner, BARE_VALUE)), position);
+      for (const file of await this.reading.include(plain(readText(scanner, BARE_VALUE)), this.file, position))
+        await readDirectives(file, current, this.reading);
       return;
     }
     const text = readValue(scanner);
+    if (this.file.misspelt && `${name}${plain(text)}`.includes("\ufffd"))
+      throw new SyntaxMistake(position, "this line is not UTF-8", "save the file as UTF-8");
     if (text === USE_DEFAULT) current.settings.delete(name);
     else current.settings.set(name, { text, position, namePosition });
-  }
-
-  private async include(target: string, position: Position): Promise<void> {
-    const chain = [...this.includedBy, this.file.location];
-    for (const location of await resolveInclude(target, this.file.location)) {
-      if (chain.includes(location)) {
-        this.problems.error(position, `${location} includes itself`, "narrow the pattern, or remove this line");
-        continue;
-      }
-      const file = await readConfigFile(location).catch((error: unknown) => {
-        this.problems.error(
-          position,
-          `cannot include ${target}: ${messageOf(error)}`,
-          "a path is relative to the including file",
-        );
-      });
-      if (file) await new DirectiveReader(file, this.current, this.problems, chain).read();
-    }
   }
 }

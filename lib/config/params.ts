@@ -13,6 +13,7 @@ import {
   readHash,
   readInteger,
   readList,
+  readMode,
   readSize,
 } from "./values.ts";
 
@@ -28,11 +29,6 @@ const kind =
 function nonEmpty(text: string): string {
   if (text === "") throw new BadInput("it must not be empty");
   return text;
-}
-
-function readMode(text: string): number {
-  if (!/^0?[0-7]{3,4}$/.test(text)) throw new BadInput("it must be octal permissions such as 0640");
-  return Number.parseInt(text, 8);
 }
 
 function customSection<Type>(description: string, params: Params, read: (reader: SectionReader) => Promise<Type>) {

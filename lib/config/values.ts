@@ -90,3 +90,8 @@ export function readHash(text: string): ValueMap {
     }),
   );
 }
+
+export function readMode(text: string): number {
+  if (!/^0?[0-7]{3,4}$/.test(text)) throw new BadInput("it must be octal permissions such as 0640");
+  return Number.parseInt(text, 8);
+}

@@ -1,9 +1,7 @@
-import { readDirectives } from "../config/directives.ts";
-import { readConfigFile } from "../config/files.ts";
 import { SectionReader } from "../config/param.ts";
 import { param } from "../config/params.ts";
-import { ConfigError, Problems } from "../config/problems.ts";
-import { messageOf } from "../event/bad-input.ts";
+import { Problems } from "../config/problems.ts";
+import { type ConfigChoice, readTree } from "../config/read.ts";
 import { type SystemSettings, systemParams } from "./system.ts";
 import { selectWorker } from "./worker-sections.ts";
 
@@ -15,25 +13,23 @@ export interface Configuration {
   readonly workerCount: number;
 }
 
-export interface WorkerChoice {
+export interface WorkerChoice extends ConfigChoice {
   /** Which worker's share of the configuration to load; by default, the first's. */
   readonly workerId?: number | undefined;
   /** Overrides `workers` in `<system>`. */
   readonly workers?: number | undefined;
+  /** Overrides `without_source` there. */
+  readonly withoutSource?: boolean | undefined;
 }
 
 export async function readConfiguration(path: string, worker: WorkerChoice): Promise<Configuration> {
-  const file = await readConfigFile(path).catch((error: unknown) => {
-    throw new ConfigError([
-      { message: `cannot read the configuration: ${messageOf(error)}`, hint: "name the file with -c FILE" },
-    ]);
-  });
   const problems = new Problems();
   // Where embedded code finds `worker_id`, as in Fluentd.
   process.env.SERVERENGINE_WORKER_ID = String(worker.workerId ?? 0);
-  const reader = new SectionReader(await readDirectives(file, problems), problems);
+  const { location, root } = await readTree(path, worker, problems);
+  const reader = new SectionReader(root, problems);
   const { system } = await reader.read({ system: param.section("Settings of the whole router.", systemParams) });
   const workerCount = worker.workers ?? system.workers;
   selectWorker(reader.section, worker.workerId ?? 0, workerCount, problems);
-  return { location: file.location, reader, system, workerCount };
+  return { location, reader, system: worker.withoutSource ? { ...system, without_source: true } : system, workerCount };
 }

@@ -5,6 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { LOG_LEVELS } from "../base/log.ts";
 import type { Settings } from "../config/param.ts";
 import { param } from "../config/params.ts";
+import { logFileParams } from "./log-file.ts";
 import { DEFAULT_LOG_STYLE } from "./logger.ts";
 
 const RUBY_ONLY = "It is about Ruby.";
@@ -27,11 +28,15 @@ export const systemParams = {
   without_source: param.boolean("Starts no input, so that buffers only drain.").default(false),
   file_permission: param.mode("The mode of files that outputs make.").optional(),
   dir_permission: param.mode("The mode of folders that outputs make.").optional(),
+  config_include_dir: param
+    .string("A folder whose files are read after this one: by default conf.d, for a file in /etc/fluent.")
+    .optional(),
   log: param.section("The router's own log.", {
     format: param
       .choice("Fluentd's line format, or a JSON object on each line.", ["text", "json"])
       .default(DEFAULT_LOG_STYLE.format),
     time_format: param.string("A strftime pattern.").default(DEFAULT_LOG_STYLE.time_format),
+    ...logFileParams,
   }),
   dead_letters: param.section("Limits on the events that are kept because they could not go on.", {
     total_limit_size: param
@@ -45,6 +50,8 @@ export const systemParams = {
 
   suppress_config_dump: param.ignored("The configuration is never written to the log."),
   suppress_repeated_stacktrace: param.ignored(RUBY_ONLY),
+  enable_msgpack_time_support: param.ignored(RUBY_ONLY),
+  log_event_verbose: param.ignored("Only lines that are logged while the router runs become events."),
   enable_jit: param.ignored(RUBY_ONLY),
   emit_error_log_interval: param.ignored(ALREADY_RARE),
   ignore_repeated_log_interval: param.ignored(ALREADY_RARE),
