@@ -3,8 +3,8 @@ import { once } from "node:events";
 import net from "node:net";
 import { expect, onTestFinished } from "vitest";
 import { startCommand } from "../../support/command.js";
-import { forwardSender } from "../../support/peers.js";
 import { freePort, HOST } from "../../support/scratch.js";
+import { sendNumbered, tally } from "./numbered.js";
 import { patiently } from "./programs.js";
 
 const BACKLOG = 200_000;
@@ -35,26 +35,17 @@ async function gateTo(serverPort) {
   return { port: gate.address().port, loseAnswer };
 }
 
-async function sendNumbered(port, count, recordOf) {
-  const sender = await forwardSender(port);
-  for (let first = 0; first < count; first += 1000) {
-    const entries = Array.from({ length: 1000 }, (_, at) => [1_700_000_000, recordOf(first + at)]);
-    expect(await sender.send(["app", entries, { chunk: `c${first}` }])).toEqual({ ack: `c${first}` });
-  }
-}
-
 const configOf = (port, output) => `<source>\n@type forward\nbind ${HOST}\nport ${port}\n</source>
 <match app>\n${output}
 <buffer>\nflush_interval 0.2\nchunk_limit_size 512k\nretry_max_interval 0.5\nflush_at_shutdown true\n</buffer>\n</match>`;
 
-const numbered = (n) => ({ n, message: "the quick brown fox jumps over the lazy dog" });
+const TEXT = { message: "the quick brown fox jumps over the lazy dog" };
 
-function expectEachOnce(numbers, count, except) {
-  const times = new Uint8Array(count);
-  for (const n of numbers) times[n]++;
-  const wrong = [...times.keys()].filter((n) => times[n] !== (n === except ? 0 : 1));
-  expect(wrong.slice(0, 10).map((n) => `${n} is there ${times[n]} times`)).toEqual([]);
-}
+const tallyOf = async (store, count) =>
+  tally(
+    (await store.numbers()).map((n) => ({ n })),
+    count,
+  );
 
 /**
  * The server is killed, and later the router, each just after a write has been stored and before the router has heard
@@ -66,7 +57,7 @@ export async function expectExactlyOnce(server, outputAt, store) {
   const config = configOf(port, outputAt(gate.port));
   const firstFault = gate.loseAnswer();
   const first = await startCommand(config);
-  await sendNumbered(port, BACKLOG, numbered);
+  await sendNumbered(port, BACKLOG, "app", () => TEXT);
   await firstFault;
   const secondFault = gate.loseAnswer();
   await server.restart("SIGKILL");
@@ -76,7 +67,7 @@ export async function expectExactlyOnce(server, outputAt, store) {
   const second = await startCommand(config, { folder: first.folder });
   await patiently(async () => expect(await store.count()).toBeGreaterThanOrEqual(BACKLOG));
   expect(await second.stop()).toBe(0);
-  expectEachOnce(await store.numbers(), BACKLOG);
+  expect(await tallyOf(store, BACKLOG)).toEqual({ missing: 0, repeated: 0 });
   expect(second.deadLetters()).toEqual([]);
 }
 
@@ -84,10 +75,10 @@ export async function expectExactlyOnce(server, outputAt, store) {
 export async function reasonForOneBadRecord(output, bad, store) {
   const port = await freePort();
   const router = await startCommand(configOf(port, output));
-  await sendNumbered(port, 10_000, (n) => (n === 6543 ? { ...numbered(n), ...bad } : numbered(n)));
+  await sendNumbered(port, 10_000, "app", (n) => (n === 6543 ? bad : TEXT));
   await patiently(async () => expect([await store.count(), router.deadLetters().length]).toEqual([9999, 1]));
   await router.stop();
-  expectEachOnce(await store.numbers(), 10_000, 6543);
+  expect(await tallyOf(store, 10_000)).toEqual({ missing: 1, repeated: 0 });
   const [letter] = router.deadLetters();
   expect(letter.record.n).toBe(6543);
   return letter.reason;
