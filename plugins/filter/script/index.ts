@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { pathToFileURL } from "node:url";
+import { BadInput, defineFilter, type Event, ignore, messageOf, param, SettingError } from "../../../lib/index.ts";
+import { checkedTag, Emitted } from "./emitted.ts";
+
+type Script = (event: Event, emit: Emitted["add"]) => unknown;
+
+const MUST_NOT_WAIT = "the function must not be async: an event cannot wait";
+
+async function importAnew(path: string): Promise<Record<string, unknown>> {
+  try {
+    // Node keeps a module for good, so a reload finds a changed file only under another URL.
+    const version = createHash("sha256")
+      .update(await readFile(path))
+      .digest("hex");
+    return await import(`${pathToFileURL(path)}?version=${version}`);
+  } catch (error) {
+    throw new SettingError("file", `${path} cannot be loaded: ${messageOf(error)}`);
+  }
+}
+
+export default defineFilter({
+  type: "script",
+  summary: "Runs a JavaScript function on each event. It edits the event in place, and returns false to drop it.",
+  params: {
+    file: param.name("A module, such as `scrub.mjs`, relative to the working directory."),
+    function: param.name("The export to call, with the event and `emit(tag, time, record)`.").default("default"),
+  },
+  async open({ file, function: name }, { router }) {
+    const exported = (await importAnew(file))[name];
+    if (typeof exported !== "function")
+      throw new SettingError(
+        "file",
+        `${file} exports no function as ${name}`,
+        "write export default (event) => { ... }",
+      );
+    if (exported.constructor.name === "AsyncFunction") throw new SettingError("file", MUST_NOT_WAIT);
+    const script = exported as Script;
+    const emitted = new Emitted();
+    return {
+      filter(event) {
+        emitted.clear();
+        const result = script(event, emitted.add);
+        if (result instanceof Promise) {
+          result.catch(ignore);
+          throw new BadInput(MUST_NOT_WAIT);
+        }
+        checkedTag(event.tag);
+        emitted.moveTo(router.events);
+        return result !== false;
+      },
+    };
+  },
+});
