@@ -119,15 +119,20 @@ class Respelling {
     const opening = this.take(/\^/y) ? "[^" : "[";
     let members = this.take(/\]/y) ? "\\]" : "";
     let closing = "]";
+    let wordsOnly = false;
     for (this.skipSpacing(); !this.take(/\]/y); this.skipSpacing()) {
       const [, negated, name = ""] = this.take(/\[:(\^?)([a-z]+):\]/y) ?? [];
       if (name) members += `[${negated}${ASCII_CLASSES[name] ?? `:${name}:`}]`;
+      // The translator cannot negate twice, as in the usual way to ask for letters: [^\W\d_].
+      else if (opening === "[^" && this.take(/\\W/y)) wordsOnly = true;
       else if (members && this.take(/--(?!\])/y)) {
         members += `${closing.slice(1)}&&[^`;
         closing = "]]";
       } else members += this.take(/&&/y)?.[0] ?? this.readMember();
     }
-    return opening + members + closing;
+    if (!wordsOnly) return opening + members + closing;
+    const word = this.respellEscape("\\w");
+    return members ? `(?:(?=${word})[^${members}${closing})` : word;
   }
 
   private respellEscape(escaped: string): string {

@@ -18,7 +18,10 @@ function decodeStrictly(text: string, encoding: "base64" | "base64url" | "hex"):
   throw new BadInput(`unable to decode value from ${encoding === "hex" ? "base16" : "base64"}`);
 }
 
-const compression = (compress: typeof zlib.gzipSync) =>
+/** Byte 9 names the operating system. Vector says "unknown", so that the result is the same everywhere. */
+const gzip = (bytes: Buffer, options: zlib.ZlibOptions) => zlib.gzipSync(bytes, options).fill(0xff, 9, 10);
+
+const compression = (compress: (bytes: Buffer, options: zlib.ZlibOptions) => Buffer) =>
   define([arg.bytes(), countWithin("compression_level", 0, 10).default(6)], STRING, (bytes, level) =>
     fromBytes(compress(bytes, { level: Math.min(level, zlib.constants.Z_BEST_COMPRESSION) })),
   );
@@ -74,7 +77,7 @@ export default {
   }),
   decode_base64: define([arg.text(), alphabet], STRING, (text, encoding) => fromBytes(decodeStrictly(text, encoding))),
 
-  encode_gzip: compression(zlib.gzipSync),
+  encode_gzip: compression(gzip),
   decode_gzip: decompression(zlib.gunzipSync),
   encode_zlib: compression(zlib.deflateSync),
   decode_zlib: decompression(zlib.inflateSync),
