@@ -124,7 +124,8 @@ export class DeadLetterStore implements DeadLetterBox {
       const message = "dead letters have no more room, so routes that make them push back";
       this.log.warnRarely(message, {
         folder: this.path,
-        way_out: "replay or purge them, or set total_limit_size or evict_oldest in <system><dead_letters>",
+        way_out:
+          "raise total_limit_size or set evict_oldest in <system><dead_letters>, or move the files away while stopped",
       });
     }
     return full;

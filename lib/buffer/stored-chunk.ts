@@ -80,6 +80,7 @@ export class StoredChunk {
   static recoverAll(home: ChunkHome): StoredChunk[] {
     const names = new Set(readdirSync(home.folder.path).sort());
     const chunks: StoredChunk[] = [];
+    const keys = new Map<string, ChunkKey>();
     for (const name of names) {
       const path = home.folder.file(name);
       const id = CHUNK_FILE.exec(name)?.[1];
@@ -94,7 +95,8 @@ export class StoredChunk {
       lastStamp = Math.max(lastStamp, stampOf(id));
       const [first] = chunk.frames();
       if (first) {
-        chunk.key = parseChunkKey(first.key);
+        chunk.key = keys.get(first.key) ?? parseChunkKey(first.key);
+        keys.set(chunk.key.id, chunk.key);
         chunks.push(chunk);
       } else {
         chunk.remove();
