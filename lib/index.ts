@@ -18,7 +18,7 @@ export type { Param, Params, Settings } from "./config/param.ts";
 export { SettingError } from "./config/problems.ts";
 export type { Section } from "./config/tree.ts";
 // Events
-export { BadInput, messageOf, quoted } from "./event/bad-input.ts";
+export { BadInput, MAX_DEPTH, messageOf, quoted, tooDeep } from "./event/bad-input.ts";
 export { allReceipts, Batch, bothReceipts, type Receipt } from "./event/batch.ts";
 export { BatchWriter } from "./event/batch-writer.ts";
 // Bytes, for parsers, formatters and protocols
@@ -36,6 +36,7 @@ export * as unpack from "./event/unpack.ts";
 export {
   Extension,
   float,
+  integer,
   type Packable,
   Packed,
   toPlain,
@@ -68,6 +69,7 @@ export { lineInputParams } from "./lines/params.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
+export { type ForwardMessage, readForwardMessage } from "./net/forward-message.ts";
 export { readHeaders } from "./net/headers.ts";
 export { hostNameOf } from "./net/host-names.ts";
 export {

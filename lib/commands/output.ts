@@ -5,11 +5,11 @@ import { BadInput } from "../event/bad-input.ts";
 import type { Event } from "../event/event.ts";
 import type { Encoding } from "../lines/encoding.ts";
 import { LineFeed } from "../lines/feed.ts";
+import { jsonValues } from "../lines/json-values.ts";
 import { extractor, extractSection } from "../parse/extract.ts";
 import { parseThenEdit } from "../parse/then-edit.ts";
 import type { Context } from "../plugin/context.ts";
 import { hostOf, param } from "../plugin/params.ts";
-import { jsonValues } from "./json-values.ts";
 
 /** These find their time whatever `time_key` says. */
 const OWN_TIME = ["syslog", "apache2"];
@@ -52,6 +52,6 @@ export function commandFeed(settings: Settings<typeof commandOutputParams> & Ext
     parser: parse.parser,
     parse: parseThenEdit(parse.parser, extract && edit),
     encoding,
-    framing: parse.type === "json" && !encoding ? jsonValues : undefined,
+    framing: parse.type === "json" && !encoding ? jsonValues() : undefined,
   });
 }

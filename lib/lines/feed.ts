@@ -70,6 +70,7 @@ export class LineFeed {
     this.limit = options.limit ?? USUAL_LIMIT;
     this.framing =
       options.framing ??
+      parser.framing ??
       (parser.binary ? messagePackValues : delimited(encoding?.encode(delimiter) ?? delimiter, encoding?.unit));
     this.parser = new MessageParser(context, options, options.join?.mark);
     this.join = options.join ?? this.parsersRule();

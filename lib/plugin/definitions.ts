@@ -7,6 +7,7 @@ import type { Event } from "../event/event.ts";
 import type { Text } from "../event/text.ts";
 import type { EventTime } from "../event/time.ts";
 import type { Writer } from "../event/writer.ts";
+import type { Framing } from "../lines/framing.ts";
 import type { Context } from "./context.ts";
 
 export interface Lifecycle {
@@ -66,6 +67,8 @@ export interface Parser extends Lifecycle {
   readonly multiline?: { isFirstLine?(line: Text): boolean; isWhole?(lines: Text): boolean };
   /** The input is MessagePack, and is framed by value, not by line. */
   readonly binary?: boolean;
+  /** How a stream is cut for it, if neither by line nor by MessagePack value. */
+  readonly framing?: Framing;
   /** For the parser filter: an event whose text holds no time keeps its own, and does not get the present one. */
   readonly keepsTime?: boolean;
 }

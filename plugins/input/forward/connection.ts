@@ -7,6 +7,7 @@ import {
   bothReceipts,
   type Context,
   decompress,
+  type ForwardMessage,
   hostNameOf,
   type Inbox,
   JsonReader,
@@ -18,6 +19,7 @@ import {
   peerAddress,
   type Receipt,
   readEntries,
+  readForwardMessage,
   readStream,
   type Span,
   spanOf,
@@ -26,7 +28,6 @@ import {
   Writer,
 } from "../../../lib/index.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
-import { type Message, readMessage } from "./message.ts";
 import type { ForwardSettings } from "./params.ts";
 
 type ConnectionSettings = Partial<ForwardSettings> &
@@ -109,14 +110,14 @@ export class Connection {
     return size < 0 ? -1 : inbox.start + size;
   }
 
-  private decode(source: Bytes, start: number, end: number): Message {
-    if (!(this.scanner instanceof JsonScanner)) return readMessage(source, start, end);
+  private decode(source: Bytes, start: number, end: number): ForwardMessage {
+    if (!(this.scanner instanceof JsonScanner)) return readForwardMessage(source, start, end);
     transcoded.release();
     json.open(source, start, end).read(transcoded);
-    return readMessage(transcoded.bytes, 0, transcoded.length);
+    return readForwardMessage(transcoded.bytes, 0, transcoded.length);
   }
 
-  private async takeCompressed({ entries, chunk }: Message, encoding: string, tag: string): Promise<void> {
+  private async takeCompressed({ entries, chunk }: ForwardMessage, encoding: string, tag: string): Promise<void> {
     const compressed = Buffer.from(entries.source.buffer.subarray(entries.start, entries.end));
     const content = await decompress(encoding, compressed, this.settings.decompression_size_limit);
     this.answer(chunk, this.takeEntries(spanOf(content), tag));

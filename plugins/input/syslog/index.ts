@@ -1,12 +1,11 @@
 import { defineInput, hostOf, loadLines, param, SettingError, serverParams } from "../../../lib/index.ts";
 import { datagramLimit } from "../socket/datagrams.ts";
 import { eitherTransport, serveEither } from "../socket/either.ts";
-import { chosenFraming } from "../socket/framing.ts";
 import { senderParams } from "../socket/senders.ts";
 import { streamParams } from "../socket/streams.ts";
 import { Priorities } from "./priority.ts";
 
-const { LineFeed, delimited, octetCounted } = await loadLines();
+const { LineFeed, chosenFraming, delimited, octetCounted } = await loadLines();
 
 /** The input reads the priority itself, so the parser never meets one, whatever `with_priority` says. */
 const parse = param.customSection(
@@ -21,9 +20,9 @@ const parse = param.customSection(
 
 /** A delimited message starts with `<`, so a connection that starts like `83 <` counts octets (RFC 6587, 3.4). */
 const traditionalFraming = (delimiter: string) =>
-  chosenFraming((head, ended) => {
+  chosenFraming((head, isAll) => {
     if (/^[1-9]\d{0,8} </.test(head)) return octetCounted;
-    return /^(?:[1-9]\d{0,8} ?)?$/.test(head) && !ended ? undefined : delimited(delimiter);
+    return /^(?:[1-9]\d{0,8} ?)?$/.test(head) && !isAll ? undefined : delimited(delimiter);
   });
 
 export default defineInput({

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { jsonValues } from "../../../lib/commands/json-values.ts";
 import { Bytes } from "../../../lib/index.ts";
+import { jsonValues } from "../../../lib/lines/json-values.ts";
 import { CAPTURE, startRouter, T0 } from "../../support/router.js";
 import { eventually } from "../../support/scratch.js";
 
@@ -53,7 +53,7 @@ test("ends a command that ignores SIGTERM when the router stops", async () => {
 describe("JSON framing", () => {
   function cut(text, step, limit = 1 << 20) {
     const source = Bytes.of(text);
-    const framer = jsonValues(limit);
+    const framer = jsonValues()(limit);
     const messages = [];
     const sink = {
       message: (start, end) => messages.push(source.text(start, end)),

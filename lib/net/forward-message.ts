@@ -1,9 +1,10 @@
 // The shapes of a forward message: [tag, time, record], [tag, [entry...]] and [tag, packed entries], each with options.
-import { BadInput, type Bytes, checkTag, type Span, unpack } from "../../../lib/index.ts";
+import { BadInput } from "../event/bad-input.ts";
+import type { Bytes, Span } from "../event/bytes.ts";
+import { contentAt, isArray, isMap, isText, sizeAt, skip } from "../event/unpack.ts";
+import { checkTag } from "../routing/pattern.ts";
 
-const { contentAt, isArray, isMap, isText, sizeAt, skip } = unpack;
-
-export interface Message {
+export interface ForwardMessage {
   readonly tag: string;
   /** `[time, record]` entries side by side; or, if `single`, a bare time and a record. */
   readonly entries: Span;
@@ -19,7 +20,7 @@ function textAt(source: Bytes, at: number): string {
 }
 
 /** The message at `start` must be whole. */
-export function readMessage(source: Bytes, start: number, end: number): Message {
+export function readForwardMessage(source: Bytes, start: number, end: number): ForwardMessage {
   const { view } = source;
   const items = isArray(view.getUint8(start)) ? sizeAt(view, start) : 0;
   const tagAt = contentAt(view, start);

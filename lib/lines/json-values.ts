@@ -1,13 +1,18 @@
-import type { Framer, FrameSink, Framing, Unread } from "../lines/framing.ts";
+import type { Framer, FrameSink, Framing, Unread } from "./framing.ts";
 
 const [NEWLINE, SPACE, QUOTE, COMMA, COLON, BACKSLASH] = Buffer.from('\n ",:\\');
 const [OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = Buffer.from("[]{}");
 
+const BOM = [0xef, 0xbb, 0xbf];
+
 /**
- * JSON as commands print it: an object may span lines, or follow another with nothing between. A message also ends with
- * a line that cannot be part of valid JSON, so that a broken one does not take those after it along.
+ * JSON as programs print it: an object may span lines, or follow another with nothing between. A message also ends with
+ * a line that cannot be part of valid JSON, so that a broken one does not take those after it along. The characters of
+ * `filler` are passed over between messages.
  */
-export const jsonValues: Framing = (limit) => new JsonFramer(limit);
+export function jsonValues(filler = ""): Framing {
+  return (limit) => new JsonFramer(limit, new Set(Buffer.from(`\0 \t\r\n${filler}`)));
+}
 
 class JsonFramer implements Framer {
   /** How many bytes of the message in hand have been looked at. */
@@ -19,14 +24,18 @@ class JsonFramer implements Framer {
   private atLineStart = false;
   private tooLong = false;
 
-  constructor(private readonly limit: number) {}
+  constructor(
+    private readonly limit: number,
+    private readonly filler: ReadonlySet<number>,
+  ) {}
 
   cut(unread: Unread, sink: FrameSink): void {
     const { view } = unread.source;
     for (let at = unread.start + this.seen; at < unread.end; at++) {
       const byte = view.getUint8(at);
       if (byte === OPEN_BRACE && this.atLineStart && this.depth > 0 && !this.expectsValue) this.end(unread, at, sink);
-      if (this.endsWith(byte)) this.end(unread, at + 1, sink);
+      if (this.lastSign === 0 && !this.inString && this.filler.has(byte)) unread.start = at + 1;
+      else if (this.endsWith(byte)) this.end(unread, at + 1, sink);
     }
     if (unread.ended && unread.start < unread.end) this.end(unread, unread.end, sink);
     if (unread.end - unread.start > this.limit) {
@@ -47,7 +56,7 @@ class JsonFramer implements Framer {
     if (this.atLineStart) return this.depth === 0 || this.inString;
     this.escaped = this.inString && !escaped && byte === BACKSLASH;
     if (byte === QUOTE && !escaped) this.inString = !this.inString;
-    if (this.inString || byte <= (SPACE as number)) return false;
+    if (this.inString || byte <= (SPACE as number) || (this.lastSign === 0 && BOM.includes(byte))) return false;
     // Brackets count only in a message that starts with one.
     const counts = this.depth > 0 || this.lastSign === 0;
     this.lastSign = byte;
