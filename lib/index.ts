@@ -28,7 +28,7 @@ export { addJsonRecords, addMessagePackRecords, addTimeAndRecord, readEntries } 
 export { Event } from "./event/event.ts";
 export { Field } from "./event/field.ts";
 export { JsonReader, JsonScanner, parseJson } from "./event/json-reader.ts";
-export { toJson, toText, writeJsonString } from "./event/json-writer.ts";
+export { toJson, toText, writeDigits, writeInteger, writeJsonString } from "./event/json-writer.ts";
 export * as pack from "./event/pack.ts";
 export { Text } from "./event/text.ts";
 export { type EventTime, now, timeFromEpoch, timeFromMilliseconds } from "./event/time.ts";

@@ -166,7 +166,7 @@ function utf8Size(view: DataView, at: number, end: number): number {
 }
 
 /** Writes the last `count` decimal digits of `value`, which is below 2^31. */
-function writeDigits(value: number, count: number, out: Writer): void {
+export function writeDigits(value: number, count: number, out: Writer): void {
   const target = out.reserve(count);
   let rest = value | 0;
   for (let at = out.length + count - 1; at >= out.length; at--) {
@@ -177,7 +177,7 @@ function writeDigits(value: number, count: number, out: Writer): void {
   out.length += count;
 }
 
-function writeInteger(value: number | bigint, out: Writer): void {
+export function writeInteger(value: number | bigint, out: Writer): void {
   if (typeof value === "bigint") {
     out.text(String(value));
     return;
