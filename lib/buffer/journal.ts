@@ -20,6 +20,8 @@ export interface JournalOptions<State> {
   load(saved: Value): State;
   /** Whether receipts wait for the device. Turn it off for state whose loss costs only duplicates, such as positions. */
   readonly sync?: boolean;
+  /** For state that is only nice to have. Its folder is made at the first change, and failing to write it is only logged. */
+  readonly optional?: boolean;
 }
 
 const FRAME_SIZE = 64 << 10;
@@ -58,6 +60,11 @@ export class Journal<State> implements Iterable<[string, State]> {
     private readonly log: Log,
   ) {}
 
+  /** @internal */
+  get optional(): boolean {
+    return this.options.optional ?? false;
+  }
+
   get count(): number {
     return this.states.size;
   }
@@ -91,7 +98,7 @@ export class Journal<State> implements Iterable<[string, State]> {
   /** Restores what an earlier run left, here and in the folders of workers that no longer run. @internal */
   async open(folder: StateFolder, leftovers: readonly string[] = []): Promise<void> {
     const name = `${this.options.name ?? "held"}.journal`;
-    const path = folder.open().file(name);
+    const path = (this.optional && !folder.exists ? folder : folder.open()).file(name);
     this.folder = folder;
     this.file = new FileBody(path, statSync(path, { throwIfNoEntry: false })?.size ?? 0);
     this.size = this.freshSize = this.file.size;
@@ -173,6 +180,13 @@ export class Journal<State> implements Iterable<[string, State]> {
         else this.append(frames);
         return;
       } catch (error) {
+        if (this.optional) {
+          this.mustRewrite = true;
+          this.log.warnRarely("a journal cannot be written to, and is kept in memory only", {
+            error: messageOf(error),
+          });
+          return;
+        }
         if (this.closed) throw error;
         this.log.warnRarely("a journal cannot be written to, so senders are kept waiting", { error: messageOf(error) });
         await sleep(100);
@@ -188,6 +202,7 @@ export class Journal<State> implements Iterable<[string, State]> {
 
   private async rewrite(frames: Buffer): Promise<void> {
     const { path } = this.file as FileBody;
+    this.folder?.open();
     appendToFile(`${path}.new`, 0, frames);
     await syncToDevice(`${path}.new`, "file");
     renameSync(`${path}.new`, path);

@@ -57,7 +57,7 @@ export class Plugin implements Context {
   /** The folders that it had in workers which no longer run, and whose state it takes over. */
   leftovers: string[] = [];
 
-  private readonly journals: Pick<Journal<unknown>, "open" | "close">[] = [];
+  private readonly journals: Pick<Journal<unknown>, "open" | "close" | "optional">[] = [];
   private readonly filesRead = new Map<string, string>();
   private readonly timers: (() => void)[] = [];
   private readonly started: Lifecycle[] = [];
@@ -221,7 +221,8 @@ export class Plugin implements Context {
   /** Opens its stored state, after which events may reach it. */
   async prepare(): Promise<void> {
     const { leftovers } = this;
-    for (const journal of this.journals) await journal.open(this.stateFolder(), leftovers);
+    for (const journal of this.journals)
+      await journal.open(journal.optional && this.folder ? this.folder : this.stateFolder(), leftovers);
     if (!this.bufferSetup || !this.folder) return;
     const { folder, log, counters, origin } = this;
     this.buffer = new EventBuffer({

@@ -157,6 +157,8 @@ export default defineOutput({
           url: url.expand(chunk),
           method: settings.http_method.toUpperCase(),
           headers: {
+            // Quoted, as the header is a structured field.
+            "idempotency-key": `"${chunk.id}"`,
             ...headers,
             ...Object.fromEntries(varying.map(([name, value]) => [name, value.expand(chunk, escapeHeader)])),
           },

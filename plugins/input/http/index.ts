@@ -4,7 +4,6 @@ import {
   type Context,
   checkTag,
   defineInput,
-  type Event,
   HttpServer,
   messageOf,
   now,
@@ -19,7 +18,8 @@ import {
 } from "../../../lib/index.ts";
 import { auth, authSections } from "./auth.ts";
 import { cors } from "./cors.ts";
-import { type Fields, parseQuery, readPayload } from "./payload.ts";
+import { TakenRequests } from "./idempotency.ts";
+import { type Fields, type Payload, parseQuery, readPayload } from "./payload.ts";
 import { parseSection, recordDecoder } from "./records.ts";
 
 const params = {
@@ -68,8 +68,22 @@ export default defineInput({
   },
 });
 
-function receiver(settings: HttpSettings, { router, log }: Context): Koa.Middleware {
+function receiver(settings: HttpSettings, context: Context): Koa.Middleware {
+  const { router, log } = context;
   const decode = recordDecoder(settings.parse);
+  const requests = new TakenRequests(context);
+  const take = (payload: Payload, tag: string, extras: Map<string, string> | undefined) => {
+    const { events } = router;
+    const mark = events.mark();
+    try {
+      decode(payload, events, tag, payload.time === undefined ? undefined : statedTime(payload.time));
+      if (extras) events.edit(mark, (event) => event.merge(extras));
+    } catch (error) {
+      events.rewind(mark);
+      throw error;
+    }
+    return router.submit();
+  };
   return async (ctx) => {
     const request = ctx.req;
     try {
@@ -87,17 +101,11 @@ function receiver(settings: HttpSettings, { router, log }: Context): Koa.Middlew
         query,
       );
       const payload = reading instanceof Promise ? await reading : reading;
-      const { events } = router;
-      const mark = events.mark();
-      try {
-        decode(payload, events, tag, payload.time === undefined ? undefined : statedTime(payload.time));
-        const extras = extrasOf(ctx, query, settings);
-        if (extras) events.edit(mark, (event: Event) => event.merge(extras));
-      } catch (error) {
-        events.rewind(mark);
-        throw error;
-      }
-      await router.submit();
+      const extras = extrasOf(ctx, query, settings);
+      const key = request.headers["idempotency-key"];
+      await (key
+        ? requests.once(String(key), request.url ?? "", body, () => take(payload, tag, extras))
+        : take(payload, tag, extras));
       accept(ctx, settings);
     } catch (error) {
       const status = error instanceof TooLarge ? 413 : error instanceof BadInput ? 400 : 500;
