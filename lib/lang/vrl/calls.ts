@@ -1,5 +1,6 @@
 // Matches a call with its function's declaration.
 import { BadInput, messageOf } from "../../event/bad-input.ts";
+import { Packed } from "../../event/value.ts";
 import { Abort, type Code, demand } from "./code.ts";
 import {
   type Callback,
@@ -11,7 +12,7 @@ import {
   type Path,
 } from "./signature.ts";
 import { type Call, type Closure, Diagnostic, type Node, type Query, type Span } from "./syntax.ts";
-import { ANY, type Kinds, type Value } from "./value.ts";
+import { ANY, type Kinds } from "./value.ts";
 
 /** What a call needs of the compiler. */
 export interface Caller {
@@ -74,7 +75,7 @@ function compileArgument({ name, kinds, read }: Parameter<unknown>, code: Code, 
 }
 
 /** The short forms spare an array for each call. */
-function invoker(run: Definition["run"], inputs: readonly Supply[]): () => Value {
+function invoker<Result>(run: (...values: unknown[]) => Result, inputs: readonly Supply[]): () => Result {
   const [a, b, c, d] = inputs;
   if (!a) return run;
   if (!b) return () => run(a());
@@ -90,12 +91,13 @@ export function compileCall(caller: Caller, call: Call, definition: Definition, 
   const matched = matchArguments(call, definition, hint);
   if (call.closure && !definition.inputs.some(({ role }) => role === "closure"))
     throw new Diagnostic(call.closure, `${name} takes no closure`, hint);
+  let first: Code | undefined;
   let firstKinds: Kinds | undefined;
   const inputs = definition.inputs.map((input): Supply => {
     const node = matched.get(input);
     if (input.role === "site") {
-      const [first] = matched.values();
-      return always({ environment, used, firstArgument: text.slice(first?.start ?? 0, first?.end ?? 0) });
+      const [span] = matched.values();
+      return always({ environment, used, firstArgument: text.slice(span?.start ?? 0, span?.end ?? 0) });
     }
     if (input.role === "closure") {
       if (call.closure?.variables.length === input.variables)
@@ -108,22 +110,38 @@ export function compileCall(caller: Caller, call: Call, definition: Definition, 
     }
     if (!node) return always(input.fallback === undefined ? undefined : input.read(input.fallback));
     const code = caller.value(node);
+    first ??= code;
     firstKinds ??= code.kinds & input.kinds;
     return compileArgument(input, code, node);
   });
   const options = inputs.slice(1);
   if (definition.check && options.every(({ isConstant }) => isConstant))
     atStart(call, `invalid arguments for ${name}`, () => definition.check?.(...options.map((option) => option())));
-  const invoke = invoker(definition.run, inputs);
+  const explain = explainer(call, text);
+  const runTersely = invoker(definition.run, inputs);
+  const packed = packedInvoker(name, definition, inputs, first);
+  const kinds = definition.returns === LIKE_ARGUMENT ? (firstKinds ?? ANY) : definition.returns;
+  return { run: explain(runTersely), runTersely, runPacked: packed && explain(packed), kinds };
+}
+
+/** Has errors say which call they come from, in Vector's words, as a program can store them. */
+function explainer({ callee, start, end }: Call, text: string) {
   let place: string | undefined;
-  const run = () => {
-    try {
-      return invoke();
-    } catch (error) {
-      if (error instanceof Abort) throw error;
-      place ??= [call.start, call.end].map((at) => Buffer.byteLength(text.slice(0, at))).join(":");
-      throw new BadInput(`function call error for "${name}" at (${place}): ${messageOf(error)}`);
-    }
-  };
-  return { run, kinds: definition.returns === LIKE_ARGUMENT ? (firstKinds ?? ANY) : definition.returns };
+  return <Result>(invoke: () => Result) =>
+    () => {
+      try {
+        return invoke();
+      } catch (error) {
+        if (error instanceof Abort) throw error;
+        place ??= [start, end].map((at) => Buffer.byteLength(text.slice(0, at))).join(":");
+        throw new BadInput(`function call error for "${callee.name}" at (${place}): ${messageOf(error)}`);
+      }
+    };
+}
+
+function packedInvoker(name: string, { run, pack }: Definition, inputs: readonly Supply[], first: Code | undefined) {
+  if (pack) return invoker((...values) => pack(...values) ?? run(...values), inputs);
+  // Vector's type checker makes programs wrap what they parse in `object!`.
+  const inner = name === "object" ? first?.runPacked : undefined;
+  return inner && invoker((value) => (value instanceof Packed ? value : run(value)), [inner]);
 }

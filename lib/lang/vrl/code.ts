@@ -1,5 +1,6 @@
 // What a part of a program is compiled to, and the two ways in which it can end early.
 import { BadInput } from "../../event/bad-input.ts";
+import type { Packed } from "../../event/value.ts";
 import { Diagnostic, type Span } from "./syntax.ts";
 import { type Kinds, kindOf, nameKinds, typeName, type Value } from "./value.ts";
 
@@ -9,6 +10,10 @@ export interface Code {
   readonly kinds: Kinds;
   /** Set if it always gives this. */
   readonly constant?: Value;
+  /** Like `run`, for a caller that throws the error away: it spares making a second one that says where. */
+  readonly runTersely?: () => Value;
+  /** Like `run`, but an object may come undecoded, valid until anything else runs. */
+  readonly runPacked?: (() => Value | Packed) | undefined;
 }
 
 export const constant = (value: Value): Code => ({ run: () => value, kinds: kindOf(value), constant: value });

@@ -1,5 +1,5 @@
 // Turns the tree of a program into closures, once.
-import { BadInput, messageOf } from "../../event/bad-input.ts";
+import { messageOf } from "../../event/bad-input.ts";
 import { float } from "../../event/value.ts";
 import { type Caller, compileCall } from "./calls.ts";
 import { Abort, both, type Code, constant, demand, either, orElse, Return, untilReturn } from "./code.ts";
@@ -34,7 +34,6 @@ import {
   OBJECT,
   STRING,
   sortedEntries,
-  typeName,
   type Value,
 } from "./value.ts";
 
@@ -163,7 +162,7 @@ export class Compiler implements Caller {
       return { run: () => operate(first(), second()), kinds: resultKinds(operator, left.kinds, right.kinds) };
     if (operator === "&&") return { run: both(first, second), kinds: BOOLEAN };
     if (operator === "||") return { run: either(first, second), kinds: (left.kinds & ~NULL) | right.kinds };
-    return { run: orElse(first, second), kinds: left.kinds | right.kinds };
+    return { run: orElse(left.runTersely ?? first, second), kinds: left.kinds | right.kinds };
   }
 
   private query(query: Query): Code {
@@ -203,9 +202,10 @@ export class Compiler implements Caller {
     const { target, errorTarget, merges, value } = node;
     const source: Node = merges ? { ...node, type: "operation", operator: "|", left: target, right: value } : value;
     if (errorTarget) return this.catching(target, errorTarget, source);
-    if (merges && isRoot(target) && !(used || this.inClosure || this.readOnly || changesAnything(value)))
-      return this.mergeIntoRoot(value);
-    const { run, kinds } = this.value(source);
+    const editsBytes = isRoot(target) && !(used || this.inClosure || this.readOnly);
+    if (editsBytes && merges && !changesAnything(value)) return this.mergeIntoRoot(value);
+    const { run, runPacked, kinds } = this.value(source);
+    if (editsBytes && runPacked) return { run: () => this.target.replace(runPacked()) ?? null, kinds };
     const set = this.setter(target, kinds);
     const assign = () => {
       const result = run();
@@ -217,14 +217,8 @@ export class Compiler implements Caller {
 
   /** `. |= fields`, which need not decode the record. */
   private mergeIntoRoot(value: Node): Code {
-    const { run } = demand(this.value(value), OBJECT, value, "only objects can be merged");
-    const merge = () => {
-      const fields = run();
-      if (!(fields instanceof Map)) throw new BadInput(`can't merge type ${typeName(fields)} into object`);
-      this.target.merge(fields);
-      return null;
-    };
-    return { run: merge, kinds: OBJECT };
+    const { run, runPacked = run } = demand(this.value(value), OBJECT, value, "only objects can be merged");
+    return { run: () => this.target.merge(runPacked()) ?? null, kinds: OBJECT };
   }
 
   private catching(target: Query, errorTarget: Query, source: Node): Code {

@@ -117,7 +117,7 @@ function compare(left: Value, operator: string, right: Value): number {
   return left.seconds - other.seconds || left.nanoseconds - other.nanoseconds;
 }
 
-function merge(left: Value, right: Value): Value {
+export function merge(left: Value, right: Value): Value {
   if (left instanceof Map && right instanceof Map) return new Map([...left, ...right]);
   throw new BadInput(`can't merge type ${typeName(right)} into ${typeName(left)}`);
 }

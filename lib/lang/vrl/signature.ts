@@ -1,6 +1,7 @@
 // How a function is declared: its parameters say what they accept, and hand it over converted and typed.
 import type { Log } from "../../base/log.ts";
 import { BadInput } from "../../event/bad-input.ts";
+import type { Packed } from "../../event/value.ts";
 import type { Zone } from "../time/zone.ts";
 import type { Step } from "./paths.ts";
 import type { Pattern } from "./pattern.ts";
@@ -104,6 +105,8 @@ export interface Definition {
   readonly inputs: readonly Input[];
   readonly returns: Kinds;
   readonly run: (...values: unknown[]) => Value;
+  /** Tried before `run` where the result goes straight into the record. Undefined leaves the work to `run`. */
+  readonly pack?: (...values: unknown[]) => Packed | undefined;
   /** Given all arguments but the first, at the start, if they are constants. Throws if they do not fit together. */
   readonly check?: (...options: unknown[]) => unknown;
 }

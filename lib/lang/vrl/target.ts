@@ -2,7 +2,10 @@
 import { BadInput } from "../../event/bad-input.ts";
 import { Event } from "../../event/event.ts";
 import { Field } from "../../event/field.ts";
+import { unpack } from "../../event/unpack.ts";
+import { Packed } from "../../event/value.ts";
 import { checkTag } from "../../routing/pattern.ts";
+import { merge } from "./operators.ts";
 import { isEmptyCollection, type Step, valueAt, withoutValueAt, withValueAt } from "./paths.ts";
 import { Timestamp } from "./timestamp.ts";
 import { asObject, asText, ofKinds, TIMESTAMP, toRecordValue, type Value, type ValueMap } from "./value.ts";
@@ -74,12 +77,27 @@ export class Target {
     this.ownsRoot = false;
   }
 
-  /** `. |= fields`, without decoding the record. */
-  merge(fields: ValueMap): void {
-    if (this.root !== undefined) {
-      this.value = new Map([...asObject(this.root), ...fields]);
-      return;
+  /** `. = root`. */
+  replace(root: Value | Packed): undefined {
+    if (!(root instanceof Packed)) this.value = root;
+    else {
+      this.root = undefined;
+      this.held.clear();
+      this.event.replace(root);
     }
+  }
+
+  /** `. |= given`, without decoding the record. */
+  merge(given: Value | Packed): undefined {
+    if (given instanceof Packed && this.root === undefined && this.held.size === 0) this.event.merge(given);
+    else {
+      const fields = given instanceof Packed ? unpack(given.source, given.start) : given;
+      if (this.root === undefined && fields instanceof Map) this.mergeIntoEvent(fields);
+      else this.value = merge(this.value, fields);
+    }
+  }
+
+  private mergeIntoEvent(fields: ValueMap): void {
     const storable = toRecordValue(fields);
     this.event.merge(storable);
     if (storable === fields && this.held.size === 0) return;

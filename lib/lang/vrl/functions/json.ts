@@ -1,6 +1,9 @@
 import { BadInput, messageOf } from "../../../event/bad-input.ts";
-import { parseJson } from "../../../event/json-reader.ts";
+import { Bytes } from "../../../event/bytes.ts";
+import { JsonReader, parseJson } from "../../../event/json-reader.ts";
 import { toJson } from "../../../event/json-writer.ts";
+import { Packed } from "../../../event/value.ts";
+import { Writer } from "../../../event/writer.ts";
 import { arg, define, type Functions } from "../signature.ts";
 import {
   ANY,
@@ -72,14 +75,30 @@ function parse(value: Value, most: number | undefined, lossy: boolean): Value {
   }
 }
 
+const reader = new JsonReader();
+const transcoded = new Writer();
+
+/** A plain object goes from JSON to MessagePack with no values between. Whatever else there is, `parse` reads or refuses. */
+function pack(value: unknown, most: unknown): Packed | undefined {
+  if (typeof value !== "string" || !value.startsWith("{") || most !== undefined) return undefined;
+  const source = Bytes.of(value);
+  transcoded.release();
+  try {
+    reader.open(source, 0, source.buffer.length).read(transcoded);
+    reader.expectEnd();
+  } catch {
+    return undefined;
+  }
+  return new Packed(transcoded.bytes, 0, transcoded.length);
+}
+
 const VARIANTS = { object: OBJECT, array: ARRAY, string: STRING, number: NUMBER, bool: BOOLEAN, null: NULL };
 
 export default {
-  parse_json: define(
-    [arg.oneOf(STRING), countWithin("max_depth", 1, 128).optional(), arg.flag("lossy", true)],
-    ANY,
-    parse,
-  ),
+  parse_json: {
+    ...define([arg.oneOf(STRING), countWithin("max_depth", 1, 128).optional(), arg.flag("lossy", true)], ANY, parse),
+    pack,
+  },
 
   encode_json: define([arg.any(), arg.flag("pretty", false)], STRING, (value, pretty) =>
     pretty ? indented(encodeJson(value)) : encodeJson(value),

@@ -107,6 +107,16 @@ test("keeps the order, the large integers and the floats of fields", async () =>
   );
 });
 
+test("JSON that goes straight into the record is read and refused like any other", async () => {
+  const message = (text) => JSON.stringify({ message: text });
+  expect(await remapped(". = parse_json!(.message)", message('{"a":1,"b":1.0,"a":2}'))).toBe('{"a":2,"b":1.0}');
+  expect(await remapped(". = parse_json!(.message)", message("7"))).toBe('{"message":7}');
+  await expect(remapped(". = parse_json!(.message)", message("{} x"))).rejects.toThrow(
+    /"parse_json" at .4:25.: unable/,
+  );
+  await expect(remapped(". |= object!(parse_json!(.message))", message("[]"))).rejects.toThrow("expected object");
+});
+
 test("a timestamp stays one until the program ends", async () => {
   expect(await remapped(". |= {\"at\": t'2020-01-01T00:00:00.5Z'}; .s = to_unix_timestamp(.at); .deep.at = .at")).toBe(
     '{"at":"2020-01-01T00:00:00.500Z","s":1577836800,"deep":{"at":"2020-01-01T00:00:00.500Z"}}',
@@ -121,6 +131,7 @@ test("edits to the event, in bytes or held back, agree with the same edits to a 
     fc.tuple(path, path).map(([to, from]) => `${to} = del(${from})`),
     fc.tuple(path, fc.boolean()).map(([at, compact]) => `del(${at}, ${compact})`),
     value.map((from) => `@ |= {"a": ${from}}`),
+    fc.constantFrom(`@ = parse_json!(s'{"a":[1.0]}')`, `@ |= object!(parse_json!(s'{"a":{"b":2},"c":3}'))`),
     value.map((from) => `@ = {"b": ${from}}`),
     path.map((at) => `@.found = [exists(${at}), is_timestamp(${at})]`),
   );
