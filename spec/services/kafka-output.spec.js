@@ -1,8 +1,5 @@
-import { murmur2 } from "@platformatic/kafka";
-import fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
 import { makeCertificate } from "../../lib/net/certificates.ts";
-import { HASHES } from "../../plugins/output/kafka2/hashes.ts";
 import { outputContract } from "../support/output-contract.js";
 import { PROBE, startRouter } from "../support/router.js";
 import { eventually } from "../support/scratch.js";
@@ -86,15 +83,18 @@ describe("a message", () => {
     expect(await produced(body, { message: "hi", inner: { b: 1 } }, { type })).toMatchObject([{ value }]);
   });
 
-  test.each(["compression_codec gzip", "compression_codec snappy", "compression_codec lz4", "idempotent true"])(
-    "is readable by librdkafka under %s",
-    async (body) => {
-      const records = numbered(20_000, () => ({ text: "much the same".repeat(4) }));
-      const messages = await produced(body, records);
-      expect(sorted(numbersIn(messages))).toEqual(records.map(({ n }) => n));
-      expect(new Set(messages.map(({ partition }) => partition)).size).toBe(4);
-    },
-  );
+  test.each([
+    "compression_codec gzip",
+    "compression_codec snappy",
+    "compression_codec lz4",
+    "idempotent true",
+    "required_acks 1",
+  ])("is readable by librdkafka under %s", async (body) => {
+    const records = numbered(20_000, () => ({ text: "much the same".repeat(4) }));
+    const messages = await produced(body, records);
+    expect(sorted(numbersIn(messages))).toEqual(records.map(({ n }) => n));
+    expect(new Set(messages.map(({ partition }) => partition)).size).toBe(4);
+  });
 });
 
 describe("partitions", () => {
@@ -115,15 +115,6 @@ describe("partitions", () => {
       keys.map((key) => ({ message_key: key })),
     );
     expect(places(ours)).toEqual(places(await kafka.consume(theirs)));
-  });
-
-  test("murmur2 agrees with the client library's on any bytes", () => {
-    fc.assert(
-      fc.property(
-        fc.uint8Array(),
-        (key) => HASHES.murmur2(Buffer.from(key)) === (murmur2(Buffer.from(key)) & 0x7fffffff),
-      ),
-    );
   });
 });
 
@@ -203,6 +194,19 @@ describe("trouble", () => {
     expect(numbersIn(messages.toSorted((one, other) => one.partition - other.partition))).toEqual([
       0, 2, 4, 6, 1, 3, 5, 7,
     ]);
+  });
+
+  test("under idempotent repeats a batch with its numbers, and takes a new identity after giving it up", async () => {
+    const codes = [0, CODES.NOT_ENOUGH_REPLICAS, 0, ...Array(3).fill(CODES.NOT_ENOUGH_REPLICAS)];
+    front.refuse = () => codes.shift();
+    const router = await start(`default_topic ${topic}\ndefault_partition 0\nidempotent true`);
+    for (const requests of [1, 3, 7]) {
+      await router.emit("app", numbered(2));
+      await eventually(() => expect(front.produced).toHaveLength(requests));
+    }
+    const ids = front.produced.map(({ batch }) => batch.readBigInt64BE(43));
+    expect(ids.map((id) => id === ids[0])).toEqual([true, true, true, true, true, true, false]);
+    expect(front.produced.map(({ batch }) => batch.readInt32BE(53))).toEqual([0, 2, 2, 4, 4, 4, 0]);
   });
 
   test("costs the events only under discard_kafka_delivery_failed", async () => {

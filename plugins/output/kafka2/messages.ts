@@ -4,6 +4,7 @@ import {
   type Event,
   Field,
   type Formatter,
+  type Span,
   toJson,
   toText,
   unpack,
@@ -12,14 +13,17 @@ import {
 import { HASHES } from "./hashes.ts";
 import type { ProducerSettings } from "./params.ts";
 
-export interface Message {
-  topic: string;
+type Header = readonly [name: Buffer, value: Buffer];
+
+/** The span is its value. */
+export interface Message extends Span {
+  readonly topic: string;
   /** Undefined until the topic's partitions are known, unless the event names one. */
   partition: number | undefined;
   readonly key: Buffer | undefined;
-  readonly value: Buffer;
-  readonly headers: Map<Buffer, Buffer> | undefined;
-  readonly timestamp: bigint | undefined;
+  readonly headers: readonly Header[];
+  /** In milliseconds since 1970. */
+  readonly time: number;
   readonly hash: number | undefined;
   /** At least what it takes in a batch. */
   readonly size: number;
@@ -45,7 +49,7 @@ export class MessageMaker {
   private readonly partitionField: Field;
   private readonly usualKey: Buffer | undefined;
   private readonly usualHashed: Buffer | undefined;
-  private readonly fixedHeaders: Map<Buffer, Buffer> | undefined;
+  private readonly fixedHeaders: readonly Header[];
   private readonly excluded: Field[];
 
   constructor(
@@ -57,10 +61,9 @@ export class MessageMaker {
     this.partitionField = Field.parse(settings.partition_key);
     this.usualKey = bufferOf(settings.default_message_key);
     this.usualHashed = bufferOf(settings.default_partition_key);
-    const fixed = settings.headers.filter(
+    this.fixedHeaders = settings.headers.filter(
       ([name]) => !settings.headers_from_record.some(([other]) => other.equals(name)),
     );
-    this.fixedHeaders = fixed.length > 0 ? new Map(fixed) : undefined;
     this.excluded = [
       settings.exclude_topic_key ? [Field.parse(settings.topic_key)] : [],
       settings.exclude_message_key ? [this.keyField] : [],
@@ -71,7 +74,7 @@ export class MessageMaker {
   }
 
   /** The value is written to `out`, and stays there. Throws if the event cannot be a message. */
-  make(event: Event, number: number, topic: string, out: Writer): Message {
+  make(event: Event, number: number, topic: string, now: number, out: Writer): Message {
     const { max_send_limit_bytes: limit, use_event_time, partitioner_hash_function } = this.settings;
     const partition = this.partitionOf(event);
     const key = bytesOf(event, this.keyField) ?? this.usualKey;
@@ -80,14 +83,14 @@ export class MessageMaker {
     for (const field of this.excluded) event.delete(field);
     const start = out.length;
     this.writeValue(event, out);
-    const value = out.bytes.buffer.subarray(start, out.length);
-    if (limit && value.length > limit)
-      throw new BadInput(`the message has ${value.length} bytes, and max_send_limit_bytes is ${limit}`);
-    let size = MESSAGE_OVERHEAD + value.length + (key?.length ?? 0);
-    if (headers) for (const [name, text] of headers) size += HEADER_OVERHEAD + name.length + text.length;
-    const timestamp = use_event_time ? BigInt(event.seconds * 1000 + Math.floor(event.nanoseconds / 1e6)) : undefined;
+    const end = out.length;
+    if (limit && end - start > limit)
+      throw new BadInput(`the message has ${end - start} bytes, and max_send_limit_bytes is ${limit}`);
+    let size = MESSAGE_OVERHEAD + end - start + (key?.length ?? 0);
+    for (const [name, value] of headers) size += HEADER_OVERHEAD + name.length + value.length;
+    const time = use_event_time ? event.seconds * 1000 + Math.floor(event.nanoseconds / 1e6) : now;
     const hash = hashed && HASHES[partitioner_hash_function](hashed);
-    return { topic, partition, key, value, headers, timestamp, hash, size, number };
+    return { topic, partition, key, source: out.bytes, start, end, headers, time, hash, size, number };
   }
 
   /** -1 asks for none in particular. */
@@ -100,13 +103,13 @@ export class MessageMaker {
     );
   }
 
-  private headersOf(event: Event): Message["headers"] {
+  private headersOf(event: Event): readonly Header[] {
     const { headers_from_record } = this.settings;
     if (headers_from_record.length === 0) return this.fixedHeaders;
-    const headers = new Map(this.fixedHeaders);
+    const headers = [...this.fixedHeaders];
     for (const [name, field] of headers_from_record) {
       const value = bytesOf(event, field);
-      if (value) headers.set(name, value);
+      if (value) headers.push([name, value]);
     }
     return headers;
   }

@@ -10,6 +10,7 @@ import {
   unlessAborted,
   Writer,
 } from "../../../lib/index.ts";
+import { Cluster } from "./cluster.ts";
 import { type Message, MessageMaker } from "./messages.ts";
 import type { ProducerSettings } from "./params.ts";
 import { Sender, type Unsent } from "./sender.ts";
@@ -47,6 +48,7 @@ export function openProducer(
 ): BufferedOutput {
   check(settings);
   const maker = new MessageMaker(settings, formatter);
+  let cluster: Cluster;
   let sender: Sender;
   const isKept = ({ messages, failure }: Unsent) => {
     if (!settings.discard_kafka_delivery_failed || failure.kind !== "retry") return true;
@@ -61,14 +63,16 @@ export function openProducer(
     identity: `${settings.brokers} ${settings.default_topic ?? ""}`.trim(),
     writeLimit: 1 << 20,
     start() {
-      sender = new Sender(settings, log);
+      cluster = new Cluster(settings, log);
+      sender = new Sender(cluster, settings, log);
     },
     async write(chunk) {
       const topicOf = findTopic(chunk);
       const values = new Writer(chunk.size * 1.25);
       const messages: Message[] = [];
+      const now = Date.now();
       chunk.forEach((event, number) => {
-        messages.push(maker.make(event, number, topicOf(event) || settings.default_topic || event.tag, values));
+        messages.push(maker.make(event, number, topicOf(event) || settings.default_topic || event.tag, now, values));
       }, values);
       const sending = sender.send(messages);
       await unlessAborted(sending, chunk.signal);
@@ -76,6 +80,6 @@ export function openProducer(
       values.release();
       report(chunk, (await sending).filter(isKept), messages.length);
     },
-    close: () => sender.close(),
+    close: () => cluster.close(),
   };
 }

@@ -1,11 +1,11 @@
 // Sends messages a partition's batch at a time. A broker takes or refuses such a batch whole, so after a failure it is
 // known which events are there, and only the others are sent again.
-import type { Producer } from "@platformatic/kafka";
-import { type FailureKind, ignore, type Log, loadKafka, milliseconds, WriteFailure } from "../../../lib/index.ts";
+import { type Log, loadKafka, WriteFailure } from "../../../lib/index.ts";
+import { type Cluster, kindOf } from "./cluster.ts";
 import type { Message } from "./messages.ts";
 import type { ProducerSettings } from "./params.ts";
 
-const { clientOptions, explain, hasCode, isUnknownTopic, library } = await loadKafka();
+const { explain, isUnknownTopic } = await loadKafka();
 
 /** Under the 1 MiB that a broker takes by default. */
 const LARGEST_BATCH = 1_000_000;
@@ -16,11 +16,6 @@ const TOPIC_NAME = /^(?!\.\.?$)[\w.-]{1,249}$/;
 export interface Unsent {
   readonly messages: readonly Message[];
   readonly failure: WriteFailure;
-}
-
-function kindOf(error: unknown): FailureKind {
-  if (hasCode(error, "MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE")) return "too-large";
-  return hasCode(error, "INVALID_RECORD", "INVALID_TIMESTAMP") ? "refused" : "retry";
 }
 
 const failureOf = (topic: string, error: unknown) =>
@@ -46,29 +41,14 @@ function batchEnd(messages: readonly Message[], start: number): number {
 }
 
 export class Sender {
-  private readonly producer: Promise<Producer>;
-  private turn: Promise<unknown> = Promise.resolve();
   /** Starts anywhere, so that many agents with little to say do not all fill partition 0. */
   private rotation = Math.floor(Math.random() * 2 ** 30);
 
   constructor(
+    private readonly cluster: Cluster,
     private readonly settings: ProducerSettings,
     private readonly log: Log,
-  ) {
-    const { idempotent, max_send_retries, ack_timeout = 5 } = settings;
-    const options = clientOptions(settings, ack_timeout, log);
-    this.producer = library().then(
-      ({ Producer }) =>
-        new Producer({
-          ...options,
-          idempotent,
-          timeout: milliseconds(ack_timeout),
-          compression: settings.compression_codec,
-          // An idempotent producer would take fewer than two to mean for ever.
-          retries: idempotent ? Math.max(2, max_send_retries) : max_send_retries,
-        }),
-    );
-  }
+  ) {}
 
   /** Gives what did not arrive. */
   async send(messages: readonly Message[]): Promise<Unsent[]> {
@@ -86,13 +66,12 @@ export class Sender {
       if (!unknown || !use_default_for_unknown_topic || topic === default_topic)
         return [{ messages, failure: failureOf(topic, error) }];
       this.log.warnRarely("a topic does not exist, so its events go to default_topic", { topic });
-      for (const message of messages) message.topic = default_topic;
       return this.sendToTopic(default_topic, messages);
     }
     this.assignPartitions(messages, count);
     const partitions = groupBy(messages, ({ partition = 0 }) => partition);
     const sends = partitions.map(([partition, own]) => {
-      if (partition < count) return this.sendInOrder(topic, own);
+      if (partition < count) return this.sendInOrder(topic, partition, own);
       const failure = new WriteFailure("hopeless", `topic ${topic} has no partition ${partition}`);
       return [{ messages: own, failure }];
     });
@@ -105,10 +84,7 @@ export class Sender {
         "hopeless",
         `${JSON.stringify(topic.slice(0, 250))} cannot be a topic's name, which is up to 249 of A-Z a-z 0-9 . _ -`,
       );
-    const { topics } = await (await this.producer).metadata({ topics: [topic] });
-    const count = topics.get(topic)?.partitionsCount;
-    if (!count) throw new Error("it has no partitions that can be written to");
-    return count;
+    return this.cluster.countPartitions(topic);
   }
 
   private assignPartitions(messages: readonly Message[], count: number): void {
@@ -123,31 +99,15 @@ export class Sender {
   }
 
   /** Stops at the first failure, so that the partition keeps its order. */
-  private async sendInOrder(topic: string, messages: Message[]): Promise<Unsent[]> {
+  private async sendInOrder(topic: string, partition: number, messages: Message[]): Promise<Unsent[]> {
     for (let start = 0, end = 0; start < messages.length; start = end) {
       end = batchEnd(messages, start);
       try {
-        await this.produce(messages.slice(start, end));
+        await this.cluster.produce(topic, partition, messages.slice(start, end));
       } catch (error) {
-        // The leader may have moved.
-        (await this.producer).clearMetadata();
         return [{ messages: messages.slice(start), failure: failureOf(topic, error) }];
       }
     }
     return [];
-  }
-
-  private produce(messages: Message[]): Promise<unknown> {
-    const { idempotent, required_acks: acks } = this.settings;
-    const send = async () => (await this.producer).send({ messages, acks });
-    if (!idempotent) return send();
-    // One failure restarts the library's sequence numbers. Another request under way could then pass for a repeat.
-    const sent = this.turn.then(send);
-    this.turn = sent.catch(ignore);
-    return sent;
-  }
-
-  async close(): Promise<void> {
-    await (await this.producer).close();
   }
 }
