@@ -3,9 +3,10 @@ import { isolateAws } from "../support/aws.js";
 import { startCommand } from "../support/command.js";
 import { example } from "../support/examples.js";
 import { PROBE, startRouter } from "../support/router.js";
-import { freePort } from "../support/scratch.js";
+import { freePort, HOST } from "../support/scratch.js";
 import { useMinio } from "./support/minio.js";
 import { sendNumbered, tally } from "./support/numbered.js";
+import { expectExactlyOnce } from "./support/ordeal.js";
 import { patiently } from "./support/programs.js";
 
 const minio = await useMinio();
@@ -31,24 +32,11 @@ async function write(config, records) {
   return router;
 }
 
-test("200,000 events are there exactly once after the server is restarted and the router killed", async () => {
-  const port = await freePort();
-  const config = `<source>\n@type forward\nbind 127.0.0.1\nport ${port}\n</source>\n${output("", "chunk_limit_records 500")}`;
-  const objectsReach = (count) =>
-    patiently(async () => expect((await keysIn(Bucket)).length).toBeGreaterThanOrEqual(count));
-  await minio.server.stop();
-  const first = await startCommand(config);
-  await sendNumbered(port, 200_000);
-  await minio.server.start();
-  await objectsReach(20);
-  await minio.server.restart("SIGKILL");
-  await objectsReach((await keysIn(Bucket)).length + 20);
-  await first.stop("SIGKILL");
-  expect((await keysIn(Bucket)).length).toBeLessThan(400);
-  const second = await startCommand(config, { folder: first.folder });
-  await objectsReach(400);
-  expect(await second.stop()).toBe(0);
-  expect(tally(await recordsIn(Bucket), 200_000)).toEqual(EXACTLY_ONCE);
+test("200,000 events are there exactly once, though the server and the router are killed before an answer arrives", async () => {
+  const outputAt = (port) =>
+    `@type s3\ns3_bucket ${Bucket}\ns3_endpoint http://${HOST}:${port}\nstore_as json\nformat json`;
+  const numbers = async () => (await recordsIn(Bucket)).map(({ n }) => n);
+  await expectExactlyOnce(minio.server, outputAt, { numbers, count: async () => (await numbers()).length });
 });
 
 test("two routers that share %{index} overwrite nothing", async () => {

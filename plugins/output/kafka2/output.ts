@@ -61,7 +61,7 @@ export function openProducer(
   };
   return {
     identity: `${settings.brokers} ${settings.default_topic ?? ""}`.trim(),
-    writeLimit: 1 << 20,
+    writeLimit: 4 << 20,
     start() {
       cluster = new Cluster(settings, log);
       sender = new Sender(cluster, settings, log);

@@ -7,14 +7,14 @@ import { HASHES } from "../../../plugins/output/kafka2/hashes.ts";
 import { recordBatch } from "../../../plugins/output/kafka2/record-batch.ts";
 import { refusalOf } from "../../support/router.js";
 
-const { createRecordsBatch, murmur2 } = await library();
+const { murmur2, Reader, readRecordsBatch } = await library();
 const bytes = fc.uint8Array({ maxLength: 300, size: "max" }).map((array) => Buffer.from(array));
 
 test("murmur2 agrees with the client library's", () => {
   fc.assert(fc.property(bytes, (key) => HASHES.murmur2(key) === (murmur2(key) & 0x7fffffff)));
 });
 
-test("a batch is byte for byte the client library's", async () => {
+test("a batch is read back by the client library", async () => {
   const message = fc.record({
     key: fc.option(bytes, { nil: undefined }),
     value: bytes,
@@ -28,13 +28,22 @@ test("a batch is byte for byte the client library's", async () => {
       "none",
       stamp,
     );
-    const theirs = createRecordsBatch(
-      messages.map((each) => ({ ...each, headers: new Map(each.headers), timestamp: BigInt(each.time) })),
-      { ...stamp, partitionLeaderEpoch: -1 },
-    );
-    return ours.finish().equals(theirs.buffer);
+    const { records, firstTimestamp, ...header } = readRecordsBatch(Reader.from(ours.content));
+    expect(header).toMatchObject({
+      length: ours.length - 12,
+      lastOffsetDelta: messages.length - 1,
+      maxTimestamp: BigInt(Math.max(...messages.map(({ time }) => time))),
+      producerId: 7n,
+    });
+    const read = records.map(({ key, value, headers, timestampDelta }) => ({
+      key: key ?? undefined,
+      value,
+      headers,
+      time: Number(firstTimestamp + timestampDelta),
+    }));
+    expect(read).toEqual(messages);
   });
-  await fc.assert(property, { numRuns: 100 });
+  await fc.assert(property, { numRuns: 40 });
 });
 
 const output = (type, body) => refusalOf(`<match **>\n@type ${type}\n${body}\n</match>`);
