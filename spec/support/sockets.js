@@ -1,5 +1,6 @@
 import dgram from "node:dgram";
 import { once } from "node:events";
+import net from "node:net";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { connect } from "./peers.js";
@@ -29,4 +30,17 @@ export const socketSource = (type, port, body) =>
 export async function startListening(type, body, rest = CAPTURE, options = {}) {
   const port = await freePort();
   return Object.assign(await startRouter(socketSource(type, port, body) + rest, options), { port });
+}
+
+/** Keeps the text of each connection that was read to its end in `received`. `serve` may take one over instead. */
+export async function tcpReceiver(serve = () => false) {
+  const received = [];
+  const server = net.createServer(async (socket) => {
+    socket.on("error", () => {});
+    if (!serve(socket)) received.push(Buffer.concat(await socket.toArray()).toString());
+  });
+  const port = await freePort();
+  onTestFinished(() => server.close());
+  await once(server.listen(port, HOST), "listening");
+  return { port, received };
 }

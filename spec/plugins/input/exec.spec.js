@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Bytes } from "../../../lib/index.ts";
 import { jsonValues } from "../../../lib/lines/json-values.ts";
+import { cutAll } from "../../support/framing.js";
 import { CAPTURE, startRouter, T0 } from "../../support/router.js";
 import { eventually } from "../../support/scratch.js";
 
@@ -51,22 +51,7 @@ test("ends a command that ignores SIGTERM when the router stops", async () => {
 });
 
 describe("JSON framing", () => {
-  function cut(text, step, limit = 1 << 20) {
-    const source = Bytes.of(text);
-    const framer = jsonValues()(limit);
-    const messages = [];
-    const sink = {
-      message: (start, end) => messages.push(source.text(start, end)),
-      tooLong: () => messages.push(null),
-    };
-    const unread = { source, start: 0, end: 0, ended: false };
-    while (!unread.ended) {
-      unread.end = Math.min(unread.end + step, source.buffer.length);
-      unread.ended = unread.end === source.buffer.length;
-      framer.cut(unread, sink);
-    }
-    return messages.filter((message) => message?.trim() !== "");
-  }
+  const cut = (...rest) => cutAll(jsonValues(), ...rest);
 
   test("finds every value, wherever the reads end", () => {
     const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }), {
@@ -76,7 +61,7 @@ describe("JSON framing", () => {
     fc.assert(
       fc.property(objects, layout, (values, [indent, between, step]) => {
         const texts = values.map((value) => JSON.stringify(value, null, indent));
-        expect(cut(texts.join(between), step).map((text) => text.trim())).toEqual(texts);
+        expect(cut(texts.join(between), step)).toEqual(texts);
       }),
     );
   });
