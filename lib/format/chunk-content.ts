@@ -6,14 +6,19 @@ import type { Formatter } from "../plugin/definitions.ts";
 
 type EventWriter = Pick<Formatter, "format">;
 
+/** Where tags alternate, a batch is one event, and each block costs its taker a write and perhaps a sync. */
+const BLOCK_SIZE = 1 << 20;
+
 function* formatted(chunk: Chunk, formatter: EventWriter): Generator<Buffer> {
   const out = new Writer();
   for (const batch of chunk.batches()) {
     chunk.signal.throwIfAborted();
     chunk.forEachIn(batch, (event) => formatter.format(event, out), out);
-    if (out.length > 0) yield out.content;
+    if (out.length < BLOCK_SIZE) continue;
+    yield out.content;
     out.length = 0;
   }
+  if (out.length > 0) yield out.content;
   // Not in a `finally`: after a failure, the last block may still be in a pipe's or a socket's hands.
   out.release();
 }
