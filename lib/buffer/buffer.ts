@@ -218,7 +218,8 @@ export class EventBuffer {
   async drain(flush: boolean, deadline: AbortSignal): Promise<void> {
     const { spool, flusher } = this;
     await unlessAborted(spool.committed, deadline);
-    if (flush && this.options.plan.settings.flush_at_shutdown) {
+    // What is in memory may have no disk to go to.
+    if ((flush || this.inMemory) && this.options.plan.settings.flush_at_shutdown) {
       this.stopping = true;
       this.releaseAll();
       flusher.finish();

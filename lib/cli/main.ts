@@ -22,5 +22,7 @@ try {
   process.stderr.write(error instanceof ConfigError ? `${error.message}\n` : `error: ${messageOf(error)}\n`);
   process.exitCode = 1;
 }
-// A write that was abandoned at the deadline must not keep the process alive, but what is printed must get out.
+// A write that was abandoned at the deadline must not keep the process alive, but what is printed must get out,
+// unless nobody reads it.
+setTimeout(() => process.exit(), 5000);
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -67,9 +67,14 @@ export class JsonReader {
 
   /** The first byte of the next token, or -1 at the end. */
   peek(): number {
+    const byte = this.byteAt(this.at);
+    return byte > 0x20 ? byte : this.skipSpace();
+  }
+
+  private skipSpace(): number {
     for (; this.at < this.end; this.at++) {
       const byte = this.view.getUint8(this.at);
-      if (byte > 0x20 || (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) return byte;
+      if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
     }
     return END;
   }
@@ -182,37 +187,44 @@ export class JsonReader {
   /** Copies a string's text behind an open header, and returns the header's place. */
   private string(out: Writer): number {
     const { view, end } = this;
-    let at = this.at + 1;
+    const start = this.at + 1;
     // Unescaping never lengthens a text, so this is room enough for the longest that the string can be.
-    const target = out.reserve(end - at + 1);
+    const target = out.reserve(end - start + 1);
     const headerAt = out.length;
-    let to = headerAt + 1;
-    for (;;) {
-      while (at + 4 <= end) {
-        const word = view.getInt32(at, true);
-        target.setInt32(to, word, true);
-        const marks = quotesAndBackslashes(word);
-        const plain = marks === 0 ? 4 : (31 - Math.clz32(marks & -marks)) >> 3;
-        at += plain;
-        to += plain;
-        if (marks !== 0) break;
+    const shift = headerAt + 1 - start;
+    let at = start;
+    for (; at + 4 <= end; at += 4) {
+      const word = view.getInt32(at, true);
+      const marks = quotesAndBackslashes(word);
+      target.setInt32(at + shift, word, true);
+      if (marks === 0) continue;
+      at += (31 - Math.clz32(marks & -marks)) >> 3;
+      break;
+    }
+    out.length = at + shift;
+    this.at = at + 1;
+    if (at >= end || view.getUint8(at) !== QUOTE) this.restOfString(at, out);
+    return headerAt;
+  }
+
+  /** Goes on from a string's first escape, or from the last few bytes of the input. */
+  private restOfString(start: number, out: Writer): void {
+    const { view, end } = this;
+    const target = out.bytes.view;
+    for (let at = start; at < end; ) {
+      const word = at + 4 <= end ? view.getInt32(at, true) : QUOTE;
+      const byte = view.getUint8(at);
+      if (quotesAndBackslashes(word) === 0) {
+        target.setInt32(out.length, word, true);
+        out.length += 4;
+        at += 4;
+        continue;
       }
-      if (at >= end) break;
-      const byte = view.getUint8(at++);
-      if (byte === QUOTE) {
-        this.at = at;
-        out.length = to;
-        return headerAt;
-      }
-      if (byte === BACKSLASH) {
-        this.at = at;
-        out.length = to;
-        this.escape(out);
-        at = this.at;
-        to = out.length;
-      } else {
-        target.setUint8(to++, byte);
-      }
+      this.at = at + 1;
+      if (byte === QUOTE) return;
+      if (byte === BACKSLASH) this.escape(out);
+      else target.setUint8(out.length++, byte);
+      at = this.at;
     }
     this.at = end;
     throw this.unexpected("a closing quote");

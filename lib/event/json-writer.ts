@@ -10,14 +10,15 @@ const COMMA = 0x2c;
 const COLON = 0x3a;
 const BACKSLASH = 0x5c;
 const ZERO = 0x30;
+const HIGH_BITS = 0x80808080 | 0;
 
 /** How JSON spells each ASCII character that needs an escape. */
 const ESCAPES = Array.from({ length: 0x60 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
 
 /** Zero unless one of a word's four bytes is a control character, a quote, a backslash or not ASCII. */
 function careMarks(word: number): number {
-  const marks = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101) | word;
-  return marks & 0x80808080;
+  // Flipping bit 1 puts the quote just above the control characters, so one subtraction finds them all.
+  return (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101) | word) & HIGH_BITS;
 }
 
 /** For each container that `writeJson` is inside: how many values it has left, with the bits flipped for an array. */
@@ -41,8 +42,17 @@ export function writeJson(source: Bytes, start: number, out: Writer): number {
     const separator = inMap && (left & 1) === 0 ? COLON : COMMA;
     left--;
     if (short || isText(marker)) {
+      const target = out.reserve(size + 3);
+      const to = out.length + 1;
       at = content + size;
-      writeString(source, content, at, separator, out);
+      target.setUint8(to - 1, QUOTE);
+      if (copyPlain(view, content, size, target, to)) {
+        target.setUint16(to + size, QUOTE | (separator << 8), true);
+        out.length = to + size + 2;
+      } else {
+        writeJsonString(source, content, at, out);
+        out.byte(separator);
+      }
     } else if (isMap(marker) || isArray(marker)) {
       outer[depth++] = inMap ? left : ~left;
       inMap = isMap(marker);
@@ -58,8 +68,8 @@ export function writeJson(source: Bytes, start: number, out: Writer): number {
     while (left === 0) {
       out.length--;
       if (depth === 0) return at;
-      out.byte(inMap ? 0x7d : 0x5d);
-      out.byte(COMMA);
+      out.reserve(2).setUint16(out.length, (inMap ? 0x7d : 0x5d) | (COMMA << 8), true);
+      out.length += 2;
       left = outer[--depth] as number;
       inMap = left >= 0;
       if (!inMap) left = ~left;
@@ -86,42 +96,32 @@ function writeOther(source: Bytes, marker: number, start: number, size: number, 
   else out.text(`"${source.buffer.toString("base64", start, start + size)}"`);
 }
 
-/** Writes bytes as a quoted JSON string, and returns `end`. */
-export function writeJsonString(source: Bytes, start: number, end: number, out: Writer): number {
-  writeString(source, start, end, COMMA, out);
-  out.length--;
-  return end;
+/** Copies text, and says whether JSON can have it as it is. It is judged afterwards, as nearly all text is plain. */
+function copyPlain(view: DataView, start: number, size: number, target: DataView, to: number): boolean {
+  let marks = 0;
+  if (size < 4) {
+    for (let i = 0; i < size; i++) {
+      const byte = view.getUint8(start + i);
+      marks |= careMarks(byte | 0x61616100);
+      target.setUint8(to + i, byte);
+    }
+    return marks === 0;
+  }
+  // The last word overlaps the one before it, which spares a loop over the odd bytes.
+  for (let i = 0, last = size - 4; ; i = Math.min(i + 4, last)) {
+    const word = view.getInt32(start + i, true);
+    marks |= careMarks(word);
+    target.setInt32(to + i, word, true);
+    if (i === last) return marks === 0;
+  }
 }
 
-/** The same, with `separator` after it. */
-function writeString(source: Bytes, start: number, end: number, separator: number, out: Writer): void {
-  const { view } = source;
-  const length = end - start;
-  const target = out.reserve(length + 3);
-  const to = out.length + 1;
-  target.setUint8(to - 1, QUOTE);
-  // Copied first and judged afterwards, as nearly all text is plain.
-  let marks = 0;
-  if (length >= 4) {
-    for (let i = 0; i < length - 4; i += 4) {
-      const word = view.getInt32(start + i, true);
-      marks |= careMarks(word);
-      target.setInt32(to + i, word, true);
-    }
-    // The last word overlaps the one before it, which spares a loop over the odd bytes.
-    const word = view.getInt32(end - 4, true);
-    marks |= careMarks(word);
-    target.setInt32(to + length - 4, word, true);
-  } else {
-    for (let i = 0; i < length; i++) {
-      marks |= careMarks(view.getUint8(start + i) | 0x61616100);
-      target.setUint8(to + i, view.getUint8(start + i));
-    }
-  }
-  out.length = marks === 0 ? to + length : to;
-  if (marks !== 0) writeEscaped(source, start, end, out);
-  out.reserve(2).setUint16(out.length, (QUOTE << 8) | separator);
-  out.length += 2;
+/** Writes bytes as a quoted JSON string, and returns `end`. */
+export function writeJsonString(source: Bytes, start: number, end: number, out: Writer): number {
+  out.byte(QUOTE);
+  writeEscaped(source, start, end, out);
+  out.byte(QUOTE);
+  return end;
 }
 
 function writeEscaped(source: Bytes, start: number, end: number, out: Writer): void {

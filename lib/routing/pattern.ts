@@ -1,5 +1,6 @@
 import { BadInput } from "../event/bad-input.ts";
 import { Regex } from "../lang/regex/regex.ts";
+import { watch } from "../lang/watchdog.ts";
 
 export type TagMatcher = (tag: string) => boolean;
 
@@ -9,9 +10,24 @@ export function tagMatcher(patterns: string): TagMatcher {
     if (!pattern.startsWith("/")) return globMatcher(pattern);
     if (!/^\/.*\/$/.test(pattern)) throw new BadInput(`${pattern} starts with a slash, so it must end with one`);
     const regex = new Regex(`\\A(?:${pattern.slice(1, -1)})\\z`);
-    return (tag) => regex.test(tag);
+    return regex.bounded ? (tag) => regex.test(tag) : (tag) => matchesInTime(regex, tag);
   });
   return (tag) => matchers.some((matches) => matches(tag));
+}
+
+/** A tag on which the regex runs away counts as no match. */
+function matchesInTime(regex: Regex, tag: string): boolean {
+  let verdict: boolean | undefined;
+  watch({
+    resume() {
+      verdict ??= regex.test(tag);
+    },
+    position: () => 0,
+    abandon() {
+      verdict = false;
+    },
+  });
+  return verdict === true;
 }
 
 /** Takes the places in a tag that the pattern so far can have reached, in rising order, to those after one more piece. */

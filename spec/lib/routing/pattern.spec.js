@@ -19,6 +19,7 @@ test.each([
   expect(tags.filter(tagMatcher(pattern))).toEqual(hits.split(" "));
 });
 
-test("no tag can make a glob backtrack", () => {
+test("no tag can make a pattern run for ever", () => {
+  expect(tagMatcher("/(a+)+/")(`${"a".repeat(100)}!`)).toBe(false);
   expect(tagMatcher("**a**a**a**a**a**a**b")("a".repeat(4000))).toBe(false);
 });
