@@ -121,6 +121,7 @@ class Respelling {
     let closing = "]";
     let wordsOnly = false;
     for (this.skipSpacing(); !this.take(/\]/y); this.skipSpacing()) {
+      if (this.take(/~~/y)) throw new BadInput("~~ in a class is not supported");
       const [, negated, name = ""] = this.take(/\[:(\^?)([a-z]+):\]/y) ?? [];
       if (name) members += `[${negated}${ASCII_CLASSES[name] ?? `:${name}:`}]`;
       // The translator cannot negate twice, as in the usual way to ask for letters: [^\W\d_].

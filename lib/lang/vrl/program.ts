@@ -7,7 +7,7 @@ import { Compiler } from "./compiler.ts";
 import { Catalog } from "./functions/catalog.ts";
 import { Parser } from "./parser.ts";
 import type { Environment } from "./signature.ts";
-import type { Diagnostic } from "./syntax.ts";
+import { Diagnostic } from "./syntax.ts";
 import { recordOf } from "./target.ts";
 import { asBoolean, asText, BOOLEAN, type Value } from "./value.ts";
 
@@ -37,7 +37,9 @@ export class Program {
       const answer = { ...code, kinds: code.kinds | compiler.returned };
       demand(answer, BOOLEAN, tree.statements.at(-1) ?? tree, "a condition must be true or false");
     }
-    return new Program(compiler, code, compiler.bounded && catalog.bounded, compiler.scope.warnings());
+    const warnings = compiler.scope.warnings();
+    if (tree.statements.length === 0) warnings.push(new Diagnostic(tree, "the program is empty, and changes nothing"));
+    return new Program(compiler, code, compiler.bounded && catalog.bounded, warnings);
   }
 
   get environment(): Environment {

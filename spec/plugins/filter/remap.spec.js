@@ -29,6 +29,12 @@ test("a variable sets no field, and is warned about if it is not used", async ()
   expect(warnings).toEqual([expect.stringMatching(/test\.conf:8:1: unused variable service.*write \.service/)]);
 });
 
+test("an empty file is warned about", async () => {
+  const router = await remap("file %DIR%/empty.vrl", { a: 1 }, { files: { "empty.vrl": "" } });
+  expect(router.records()).toEqual([{ a: 1 }]);
+  expect(router.log.join("")).toContain("empty.vrl:1:1: the program is empty");
+});
+
 test("nothing is carried from one event to the next", async () => {
   const router = await remap("source if exists(.a) { %m = 1; .t = now() }; v.b = %m; .m = v.b; del(.t); v.c = 1", [
     { a: 1 },

@@ -60,7 +60,7 @@ const APACHE = {
     line([...APACHE_ACCESS, ...["referrer", "agent"].map((name) => orDash(`"${maybe(name, ".*?")}"`))], raw`(?:\s|$)`),
   ],
   error: [
-    line([...APACHE_ERROR, orDash(APACHE_CLIENT), maybe("message", ".*")]),
+    line([...[...APACHE_ERROR, APACHE_CLIENT].map(orDash), maybe("message", ".*")]),
     // An error from the system comes before the client, who may be missing.
     line([
       ...APACHE_ERROR,

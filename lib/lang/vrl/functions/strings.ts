@@ -1,10 +1,13 @@
 // Plain text, and file paths.
 import { posix } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { float } from "../../../event/value.ts";
 import { arg, define, type Functions } from "../signature.ts";
 import { ARRAY, asText, BOOLEAN, FLOAT, INTEGER, NULL, STRING } from "../value.ts";
 import { tally } from "./arrays.ts";
+
+const ESCAPE = "\x1b";
+/** A control sequence, a command to the terminal, or a short escape. Node's own stripper misses private parameters. */
+const ANSI_ESCAPE = new RegExp(`${ESCAPE}(?:\\[[0-?]*[ -/]*[@-~]|\\][^\x07${ESCAPE}]*\x07?|[ -/]*[0-~])`, "g");
 
 const caseSensitive = arg.flag("case_sensitive", true);
 
@@ -36,7 +39,7 @@ export default {
   downcase: define([arg.text()], STRING, (text) => text.toLowerCase()),
   upcase: define([arg.text()], STRING, (text) => text.toUpperCase()),
   strip_whitespace: define([arg.text()], STRING, (text) => text.trim()),
-  strip_ansi_escape_codes: define([arg.text()], STRING, stripVTControlCharacters),
+  strip_ansi_escape_codes: define([arg.text()], STRING, (text) => text.replace(ANSI_ESCAPE, "")),
   strlen: define([arg.text()], INTEGER, (text) => text.length - (text.match(/[\udc00-\udfff]/g)?.length ?? 0)),
   truncate: define([arg.text(), arg.count("limit"), arg.text("suffix").default("")], STRING, truncate),
 

@@ -34,7 +34,7 @@ const RESULTS = cases`
   filter([5, 6, 7]) -> |index, _| { index != 1 } ==> [5,7]
   map_keys({"a": [{"b": 1}]}, recursive: true) -> |key| { upcase(key) } ==> {"A":[{"B":1}]}
   map_values({"a": [1]}, recursive: true) -> |v| { if is_integer(v) { v + 1 } else { v } } ==> {"a":[2]}
-  [downcase("ÉA"), strip_whitespace("\t a \n"), truncate("😀😀😀", 2, "…"), strip_ansi_escape_codes("\u{1b}[31mred\u{1b}[0m")] ==> ["éa","a","😀😀…","red"]
+  [downcase("ÉA"), strip_whitespace("\t a \n"), truncate("😀😀😀", 2, "…"), strip_ansi_escape_codes("\u{1b}[=3l\u{1b}]0;title\u{7}\u{1b}[31mred\u{1b}[0m")] ==> ["éa","a","😀😀…","red"]
   [contains("Ab", "aB", false), contains_all("abc", ["a", "x"]), starts_with("ab", "A"), ends_with("ab", "b")] ==> [true,false,false,true]
   [shannon_entropy("abab"), shannon_entropy("éé", "codepoint")] ==> [1.0,0.0]
   [basename("/a/b/"), basename("/"), dirname("/a/b"), split_path("/a/./b")] ==> ["b",null,"/a",["/","a","b"]]

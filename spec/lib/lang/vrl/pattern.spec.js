@@ -46,7 +46,7 @@ test("plain groups capture beside named ones", () => {
   ]);
 });
 
-test.each(["(a", "a)", "[a", "a\\", raw`(a)\1`, "(?<!a)b", "(?P<a>.)(?P<a>.)", raw`\p{Nope}`, "*"])(
+test.each(["(a", "a)", "[a", "[a-f~~c-z]", "a\\", raw`(a)\1`, "(?<!a)b", "(?P<a>.)(?P<a>.)", raw`\p{Nope}`, "*"])(
   "refuses %s",
   (source) => {
     expect(() => new Pattern(source)).toThrow("invalid regular expression");
