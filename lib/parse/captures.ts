@@ -2,7 +2,7 @@
 import { SettingError } from "../config/problems.ts";
 import { BadInput } from "../event/bad-input.ts";
 import { Bytes } from "../event/bytes.ts";
-import type { Text } from "../event/text.ts";
+import { Text } from "../event/text.ts";
 import { decodeRaw, encodeRaw, hasStandIns } from "../lang/regex/raw-bytes.ts";
 import type { Regex } from "../lang/regex/regex.ts";
 import type { Parser } from "../plugin/definitions.ts";
@@ -18,7 +18,12 @@ interface Capture {
 
 export class CaptureWriter {
   private readonly captures: readonly Capture[];
-  private hasStandIns = false;
+  private text = new Text();
+  private subject = "";
+  /** Each character of the subject is one byte of the text. */
+  private isBytewise = true;
+  /** Groups mostly come in order, so the next one is looked for after the last. */
+  private searchFrom = 0;
 
   constructor(
     regex: Regex,
@@ -35,7 +40,10 @@ export class CaptureWriter {
   /** The string to match in place of `text`. It keeps invalid bytes, for `add` to write back. */
   subjectOf(text: Text): string {
     const subject = decodeRaw(text);
-    this.hasStandIns = hasStandIns(subject);
+    this.text = text;
+    this.subject = subject;
+    this.searchFrom = 0;
+    this.isBytewise = subject.length === text.end - text.start;
     return subject;
   }
 
@@ -50,7 +58,14 @@ export class CaptureWriter {
 
   /** Adds a piece of the latest subject. */
   add(column: Column, piece: string): void {
-    if (this.hasStandIns) {
+    if (this.isBytewise) {
+      // V8 is slow to say where a group is, but any place with the same characters has the same bytes.
+      const { subject, text } = this;
+      let at = subject.indexOf(piece, this.searchFrom);
+      if (at < 0) at = subject.indexOf(piece);
+      this.searchFrom = at + piece.length;
+      this.records.text(column, text.source, text.start + at, text.start + this.searchFrom);
+    } else if (hasStandIns(piece)) {
       const bytes = encodeRaw(piece);
       this.records.text(column, new Bytes(bytes), 0, bytes.length);
     } else {

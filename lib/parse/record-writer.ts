@@ -192,11 +192,13 @@ export class RecordWriter implements RecordSink {
     this.start(this.events);
     let at = contentAt(view, 0);
     let copied = at;
-    for (let left = sizeAt(view, 0); left > 0; left--) {
+    let left = sizeAt(view, 0);
+    for (let unseen = this.named.length; left > 0 && (unseen > 0 || this.findsNulls); left--) {
       const keyAt = at;
       const valueAt = skip(view, keyAt);
       at = skip(view, valueAt);
       const column = this.columnAt(view, keyAt);
+      if (column !== this.unnamed) unseen--;
       if (column.plain) {
         this.pairs++;
         continue;
@@ -205,7 +207,8 @@ export class RecordWriter implements RecordSink {
       copied = at;
       this.added(column, out.length - (at - keyAt), out.length - (at - valueAt));
     }
-    out.copy(bytes, copied, at);
+    out.copy(bytes, copied, scratch.length);
+    this.pairs += left;
     this.finish(tag, time);
   }
 
