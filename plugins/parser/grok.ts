@@ -34,7 +34,9 @@ export const grokParams = {
   custom_pattern_path: param
     .name("A file of more patterns, one `NAME pattern` a line, or a folder of them.")
     .optional(),
-  grok_pattern_series: param.choice("The field names in the standard patterns.", ["legacy"]).default("legacy"),
+  grok_pattern_series: param
+    .choice("The field names in the standard patterns.", ["legacy", "ecs-v1"])
+    .default("legacy"),
   grok_name_key: param.name("The key for the name of the pattern that matched.").optional(),
   grok_failure_key: param.name("The key that says that none did. The text is then kept as `message`.").optional(),
   multiline: param.boolean("The dot matches newlines.").default(false),
@@ -98,7 +100,7 @@ function compile(grok: Grok, { name, pattern, settings }: Choice, multiline: boo
 
 export async function grokParser(settings: GrokSettings, context: Context): Promise<Parser> {
   const { custom_pattern_path, grok_name_key, grok_failure_key } = settings;
-  const grok = new (await loadGrok()).Grok();
+  const grok = new (await loadGrok()).Grok(settings.grok_pattern_series);
   if (custom_pattern_path) addCustomPatterns(grok, custom_pattern_path, context);
   // A pattern that names no field would match, and leave nothing of the text.
   const choices = choicesOf(settings)

@@ -1,6 +1,7 @@
 // Grok: regular expressions put together from named patterns, as in `%{IP:client} %{INT:status:integer}`.
 import { BadInput } from "../../event/bad-input.ts";
 import { Regex } from "../regex/regex.ts";
+import { ECS_PATTERNS } from "./ecs.ts";
 import { STANDARD_PATTERNS } from "./patterns.ts";
 
 const REFERENCE = /%\{([A-Za-z_]\w*)(?::([^:{}>]+)(?::([^{}]+))?)?\}/g;
@@ -15,7 +16,12 @@ export interface GrokPattern {
 
 /** A set of patterns: the standard ones, and whatever is defined on top. Its methods throw `BadInput`. */
 export class Grok {
-  private readonly patterns = new Map(STANDARD_PATTERNS);
+  private readonly patterns: Map<string, string>;
+
+  /** `series` chooses the field names inside the standard patterns. */
+  constructor(series: "legacy" | "ecs-v1" = "legacy") {
+    this.patterns = new Map(series === "legacy" ? STANDARD_PATTERNS : ECS_PATTERNS);
+  }
 
   define(name: string, pattern: string): this {
     this.patterns.set(name, pattern);

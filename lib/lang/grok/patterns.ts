@@ -122,9 +122,9 @@ const TIMES = {
   DATESTAMP_EVENTLOG: "%{YEAR}%{MONTHNUM2}%{MONTHDAY}%{HOUR}%{MINUTE}%{SECOND}",
 };
 
-const orDash = (pattern: string) => `(?:-|${pattern})`;
-const bracketed = (pattern: string) => r`\[${pattern}\]`;
-const optional = (pattern: string) => `(?:${pattern})?`;
+export const orDash = (pattern: string) => `(?:-|${pattern})`;
+export const bracketed = (pattern: string) => r`\[${pattern}\]`;
+export const optional = (pattern: string) => `(?:${pattern})?`;
 
 const HTTPD = {
   HTTPDATE: "%{MONTHDAY}/%{MONTH}/%{YEAR}:%{TIME} %{INT}",
