@@ -118,6 +118,32 @@ describe("a single server", async () => {
     );
   });
 
+  test("records that grow many times over as BSON, or come close to its limit, all go in", async () => {
+    const records = [
+      ...Array(40).fill({ zeros: Array(50_000).fill(0) }),
+      { big: "x".repeat((16 << 20) - 100) },
+      { n: 1 },
+    ];
+    const router = await start(`${at()}\ncollection bulky`);
+    await router.emit("app", records);
+    await eventually(async () => expect(await storeOf("bulky").count()).toBe(records.length));
+  });
+
+  test.each([
+    ["", { w: "majority", j: true }],
+    ["write_concern 0", { w: 0, j: false }],
+    ["write_concern 1\njournaled false", { w: 1, j: false }],
+  ])("%j asks for %j", async (settings, concern) => {
+    const name = String(new ObjectId());
+    await logs.command({ profile: 2 });
+    await send(name, settings, [{ n: 1 }]);
+    await logs.command({ profile: 0 });
+    await eventually(async () => {
+      const { command } = await logs.collection("system.profile").findOne({ "command.insert": name });
+      expect(command.writeConcern).toEqual(concern);
+    });
+  });
+
   test("a record with its own _id may come twice, but a different one with that _id is a dead letter", async () => {
     const router = await start(`${at()}\ncollection own`);
     await router.emit("app", [

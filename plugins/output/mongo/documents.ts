@@ -21,9 +21,18 @@ import type { MongoSettings } from "./params.ts";
 
 export type Document = Map<string, unknown>;
 
-const LARGEST_DOCUMENT = 16 << 20;
-/** BSON is at most 14 times the size of MessagePack, for a long array of small numbers. */
-const SURELY_FITS = LARGEST_DOCUMENT / 16;
+/** A command is a document too. */
+export const LARGEST_DOCUMENT = 16 << 20;
+
+/** At least the size of the event's document. Working it out exactly would cost half as much as writing it. */
+export function sizeOf(event: Event, document: Document): number {
+  const { start, end } = event.packed;
+  // BSON is at most 14 times the size of MessagePack, for a long array of small numbers. The rest is the id and the time.
+  const most = (end - start) * 14 + 256;
+  const size = most < LARGEST_DOCUMENT / 16 ? most : BSON.calculateObjectSize(document);
+  if (size > LARGEST_DOCUMENT) throw new BadInput("the document is over MongoDB's limit of 16 MiB");
+  return size;
+}
 
 const dateOf = ({ seconds, nanoseconds }: EventTime) => new Date(seconds * 1000 + Math.floor(nanoseconds / 1e6));
 
@@ -32,13 +41,14 @@ const dateOf = ({ seconds, nanoseconds }: EventTime) => new Date(seconds * 1000 
  * other eight are a hash of the stored chunk's name, plus the event's number.
  */
 export function idsFor(chunk: Chunk): (event: Event, number: number) => ObjectId {
-  const bytes = createHash("sha256").update(chunk.eventId(0)).digest().subarray(0, 12);
+  const bytes = createHash("sha256").update(chunk.eventId(0)).digest();
+  const middle = bytes.readUInt32BE(0);
   // Halved, so that adding to it never overflows.
-  const first = bytes.readUInt32BE(8) >>> 1;
+  const first = bytes.readUInt32BE(4) >>> 1;
   return (event, number) => {
     const id = Buffer.allocUnsafe(12);
-    id.set(bytes);
     id.writeUInt32BE(event.seconds, 0);
+    id.writeUInt32BE(middle, 4);
     id.writeUInt32BE(first + number, 8);
     return new ObjectId(id);
   };
@@ -86,11 +96,7 @@ export class Documents {
     const record = event.toMap();
     if (this.timeKey) (record as Document).set(this.timeKey, dateOf(event));
     for (const [field, convert] of this.conversions) this.convertAt(record, field, convert);
-    const document = this.fromMap(record);
-    const { start, end } = event.packed;
-    if (end - start > SURELY_FITS && BSON.calculateObjectSize(document) > LARGEST_DOCUMENT - 32)
-      throw new BadInput("the document is over MongoDB's limit of 16 MiB");
-    return document;
+    return this.fromMap(record);
   }
 
   /** A value that cannot be converted stays as it is. */
@@ -120,12 +126,12 @@ export class Documents {
 
   private fromMap(record: Document): Document {
     const document: Document = this.renames ? new Map() : record;
-    for (const [key, value] of record) {
+    record.forEach((value, key) => {
       if (key.includes("\0")) throw new BadInput("a key holds a NUL character, which BSON cannot");
       const converted = typeof value === "string" ? value : this.fromValue(value);
       if (this.renames) this.putRenamed(document, key, converted);
       else if (converted !== value) document.set(key, converted);
-    }
+    });
     return document;
   }
 

@@ -1,5 +1,5 @@
 // One unordered insert, and what its errors say of each event.
-import { BSON, type Collection, MongoBulkWriteError, MongoServerError, type WriteError } from "mongodb";
+import { BSON, type Collection, MongoServerError } from "mongodb";
 import { type Chunk, WriteFailure } from "../../../lib/index.ts";
 import type { Document } from "./documents.ts";
 
@@ -31,19 +31,31 @@ export function failureOf(error: unknown): unknown {
   return ABOUT_SOME_DOCUMENT.includes(Number(error.code)) ? new WriteFailure("refused", error.message) : error;
 }
 
-/** Throws unless each document is either stored or listed. */
-async function errorsOfInsert(collection: Collection, items: readonly Item[]): Promise<WriteError[]> {
-  try {
-    const documents = items.map(({ document }) => document);
-    // Each has its `_id`. The option only keeps the driver from making ones that would go unused.
-    await collection.insertMany(documents, { ordered: false, forceServerObjectId: true });
-    return [];
-  } catch (error) {
-    if (!(error instanceof MongoBulkWriteError) || error.result.getWriteConcernError()) throw error;
-    const errors = error.result.getWriteErrors();
-    if (error.result.insertedCount + errors.length !== items.length) throw error;
-    return errors;
-  }
+interface WriteError {
+  readonly index: number;
+  readonly code: number;
+  readonly errmsg?: string;
+  readonly errInfo?: { readonly details?: object };
+}
+
+/**
+ * Throws unless each document is either stored or listed. This is the command behind `insertMany`, which would also
+ * measure every document and keep every id, at twice the cost.
+ */
+async function errorsOfInsert({ db, collectionName, writeConcern }: Collection, items: readonly Item[]) {
+  const { w, j, wtimeoutMS: wtimeout } = writeConcern ?? {};
+  const command = {
+    insert: collectionName,
+    documents: items.map(({ document }) => document),
+    ordered: false,
+    writeConcern: { w, j, wtimeout },
+  };
+  const reply = await db.command(command, { readPreference: "primary", ignoreUndefined: true });
+  const errors: WriteError[] = reply.writeErrors ?? [];
+  if (reply.writeConcernError) throw new Error(reply.writeConcernError.errmsg);
+  if (w !== 0 && reply.n + errors.length !== items.length)
+    throw new Error(`the server accounts for ${reply.n + errors.length} of ${items.length} documents`);
+  return errors;
 }
 
 /** Whether this very document is there, as it is after an earlier try. Another with its `_id` does not count. */

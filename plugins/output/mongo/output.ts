@@ -9,7 +9,7 @@ import {
   WriteFailure,
 } from "../../../lib/index.ts";
 import { Connection } from "./connection.ts";
-import { Documents, idsFor } from "./documents.ts";
+import { Documents, idsFor, LARGEST_DOCUMENT, sizeOf } from "./documents.ts";
 import { failureOf, type Item, insert } from "./insert.ts";
 import type { MongoSettings } from "./params.ts";
 
@@ -52,19 +52,32 @@ export class MongoOutput implements BufferedOutput {
   async write(chunk: Chunk): Promise<void> {
     const [database, name] = [this.databaseFor(chunk), this.collectionFor(chunk)];
     const client = await this.connection.connect();
+    try {
+      const collection = await this.prepare(client.db(database), name);
+      for (const items of this.commandsFor(chunk)) await insert(collection, items, chunk);
+    } catch (error) {
+      throw failureOf(error);
+    }
+  }
+
+  /** The events as documents, in groups that each fit into a command. */
+  private commandsFor(chunk: Chunk): Item[][] {
     const idOf = idsFor(chunk);
-    const items: Item[] = [];
+    const commands: Item[][] = [];
+    let room = 0;
     chunk.forEach((event, number) => {
       const document = this.documents.from(event);
       const ownId = (document.get("_id") ?? null) !== null;
       if (!ownId) document.set("_id", idOf(event, number));
-      items.push({ number, document, ownId });
+      const size = sizeOf(event, document);
+      if (size > room) {
+        commands.push([]);
+        room = LARGEST_DOCUMENT;
+      }
+      room -= size;
+      commands.at(-1)?.push({ number, document, ownId });
     });
-    try {
-      if (items.length > 0) await insert(await this.prepare(client.db(database), name), items, chunk);
-    } catch (error) {
-      throw failureOf(error);
-    }
+    return commands;
   }
 
   private databaseFor(chunk: Chunk): string {
