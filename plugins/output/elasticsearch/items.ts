@@ -1,12 +1,24 @@
 // Turns the events of a chunk into the lines of bulk requests.
-import { BadInput, type Chunk, type Event, Field, toText, type ValueMap, type Writer } from "../../../lib/index.ts";
+import {
+  BadInput,
+  type Chunk,
+  type Event,
+  Field,
+  toText,
+  type ValueMap,
+  type Writer,
+  writeInteger,
+} from "../../../lib/index.ts";
+import { Additions } from "./additions.ts";
 import { Bulk, Target } from "./bulk.ts";
 import type { Cluster } from "./cluster.ts";
-import { checkName, type Layout, textAt } from "./layout.ts";
+import { checkName, type Layout, type LayoutOf, textAt } from "./layout.ts";
 import { nestedField, type SearchSettings } from "./params.ts";
 import type { Timestamps } from "./timestamps.ts";
 
 const NEWLINE = 0x0a;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
 const LONGEST_ID = 512;
 
 function flatten(record: ValueMap, separator: string, prefix = "", flat: ValueMap = new Map()): ValueMap {
@@ -31,18 +43,18 @@ export class Items {
   private last: Target | undefined;
   private readonly indexKey: Field | undefined;
   private readonly typeKey: Field | undefined;
-  private readonly stamps: boolean;
+  private readonly additions: Additions;
   private readonly chunkId: string | undefined;
 
   constructor(
     private readonly chunk: Chunk,
     private readonly settings: SearchSettings,
-    private readonly timestamps: Timestamps,
+    timestamps: Timestamps,
   ) {
     const { target_index_key, target_type_key, data_stream_name, metadata } = settings;
     this.indexKey = target_index_key && !data_stream_name ? nestedField(target_index_key) : undefined;
     this.typeKey = target_type_key ? nestedField(target_type_key) : undefined;
-    this.stamps = settings.logstash_format || settings.include_timestamp || data_stream_name !== undefined;
+    this.additions = new Additions(settings, timestamps);
     this.chunkId = metadata?.include_chunk_id ? chunk.id : undefined;
   }
 
@@ -52,22 +64,30 @@ export class Items {
       .filter(({ numbers }) => numbers.length > 0);
   }
 
+  addAll(layoutOf: LayoutOf): void {
+    const add = (event: Event, number: number) => this.add(event, number, layoutOf(event, number));
+    for (const batch of this.chunk.batches()) {
+      this.additions.begin(batch);
+      this.chunk.forEachIn(batch, add);
+    }
+  }
+
   /** Throws, having written nothing, if the event cannot be sent. */
-  add(event: Event, number: number, layout: Layout): void {
+  private add(event: Event, number: number, layout: Layout): void {
     const { settings } = this;
     if (this.chunkId) event.set(settings.metadata?.chunk_id_key as string, this.chunkId);
     if (settings.flatten_hashes) event.replace(flatten(event.toMap(), settings.flatten_hashes_separator));
-    const time = this.stamps ? this.timestamps.stamp(event, layout.timeKey) : event;
-    const index = take(event, this.indexKey).toLowerCase() || layout.indexAt(time);
+    const time = this.additions.addTimestamp(event, layout);
+    const index = (this.indexKey && take(event, this.indexKey).toLowerCase()) || layout.indexAt(time);
     const type = take(event, this.typeKey);
-    if (settings.include_tag_key) event.set(layout.tagKey, event.tag);
+    this.additions.addTag(event, layout);
     const id = this.idOf(event, layout);
     const target = this.targetOf(layout, (id && layout.homes.get(id)) || index, type);
     const { body, numbers } = target.bulk;
     this.writeAction(event, number, id, target, body);
     for (const field of settings.remove_keys) event.delete(field);
     if (layout.updates) this.writeUpdate(event, layout, body);
-    else event.writeJson(body);
+    else this.additions.writeJson(event, body);
     body.byte(NEWLINE);
     numbers.push(number);
   }
@@ -118,14 +138,15 @@ export class Items {
     const { source, start, end } = generates ? target.openingWithId : target.opening;
     out.copy(source, start, end);
     if (generates) {
-      out.text(String(number));
-      out.text('",');
+      writeInteger(number, out);
+      out.byte(QUOTE);
+      out.byte(COMMA);
     } else {
       writeKey("_id", id, out);
     }
-    writeKey(bulk.typed ? "_routing" : "routing", textAt(event, layout.routing), out);
+    if (layout.routing) writeKey(bulk.typed ? "_routing" : "routing", textAt(event, layout.routing), out);
     if (bulk.typed) writeKey("_parent", textAt(event, layout.parent), out);
-    if (out.bytes.view.getUint8(out.length - 1) === 0x2c) out.length--;
+    if (out.bytes.view.getUint8(out.length - 1) === COMMA) out.length--;
     out.text("}}\n");
   }
 

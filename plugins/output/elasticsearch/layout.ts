@@ -2,12 +2,14 @@ import { BadInput, type Event, type EventTime, Field, strftime, toText, Zone } f
 import type { Cluster } from "./cluster.ts";
 import type { Names } from "./names.ts";
 import { nestedField, type Operation, readOperation, type SearchSettings } from "./params.ts";
+import { TIMESTAMP } from "./timestamps.ts";
 
 const fieldOf = (name: string) => (name ? nestedField(name) : undefined);
 
 /** The field's text; empty if it is missing, null or false. */
 export function textAt(event: Event, field: Field | undefined): string {
-  const value = field && event.get(field);
+  if (!field) return "";
+  const value = event.get(field);
   return value === false ? "" : toText(value);
 }
 
@@ -21,9 +23,12 @@ export function checkName(name: string): string {
   return name;
 }
 
+export type LayoutOf = (event: Event, number: number) => Layout;
+
 /** Where events go and how, for one set of values of the settings that hold placeholders. */
 export class Layout {
   readonly operation: Operation;
+  readonly updates: boolean;
   readonly id: Field | undefined;
   readonly parent: Field | undefined;
   readonly routing: Field | undefined;
@@ -31,6 +36,8 @@ export class Layout {
   readonly tagKey: Field;
   /** Set with `logstash_format`. */
   readonly datedPrefix: string | undefined;
+  /** Whether nothing but the server looks at `@timestamp` and the tag, so that they need not be put in the record. */
+  readonly appends: boolean;
   /** For `target_index_affinity`: the index that already holds each id. */
   readonly homes = new Map<string, string>();
   private readonly writeDate: (time: EventTime) => string;
@@ -44,19 +51,21 @@ export class Layout {
   ) {
     const isStream = settings.data_stream_name !== undefined;
     this.operation = isStream ? "create" : readOperation(names.write_operation);
+    this.updates = this.operation === "update" || this.operation === "upsert";
     this.id = fieldOf(names.id_key);
     this.parent = fieldOf(names.parent_key);
     this.routing = fieldOf(names.routing_key);
     this.timeKey = names.time_key ? Field.parse(names.time_key) : undefined;
     this.tagKey = Field.of(names.tag_key);
+    const { target_index_key: indexKey = "", target_type_key: typeKey = "", remove_keys } = settings;
+    const lookedAt = [this.id, this.parent, this.routing, fieldOf(indexKey), fieldOf(typeKey), ...remove_keys];
+    const added = [TIMESTAMP.name, names.tag_key];
+    this.appends =
+      !this.updates && added[0] !== added[1] && !lookedAt.some((field) => field && added.includes(field.key.name));
     if (settings.logstash_format && !isStream)
       this.datedPrefix = (names.logstash_prefix + settings.logstash_prefix_separator).toLowerCase();
     this.writeDate = strftime(names.logstash_dateformat, settings.utc_index ? Zone.utc : Zone.local);
     this.index = (isStream ? checkName(names.data_stream_name) : names.index_name).toLowerCase();
-  }
-
-  get updates(): boolean {
-    return this.operation === "update" || this.operation === "upsert";
   }
 
   indexAt(time: EventTime): string {

@@ -5,7 +5,6 @@ import {
   type Chunk,
   type Context,
   compressor,
-  type Event,
   messageOf,
   SettingError,
   WriteFailure,
@@ -14,15 +13,13 @@ import { findHomes } from "./affinity.ts";
 import type { Bulk } from "./bulk.ts";
 import { Clusters } from "./cluster.ts";
 import { Items } from "./items.ts";
-import { Layout, textAt } from "./layout.ts";
+import { Layout, type LayoutOf, textAt } from "./layout.ts";
 import { chunkNamer, type Namer, NameSource } from "./names.ts";
 import { readOperation, type SearchSettings } from "./params.ts";
 import { Setup } from "./setup.ts";
 import { Timestamps } from "./timestamps.ts";
 
 const GZIP_LEVELS = { no_compression: 0, best_speed: 1, default_compression: 6, best_compression: 9 };
-
-type LayoutOf = (event: Event, number: number) => Layout;
 
 function check(settings: SearchSettings, names: NameSource): void {
   if (names.varies("hosts") && settings.allowed_hosts.length === 0) {
@@ -91,7 +88,7 @@ export class SearchOutput implements BufferedOutput {
     const layoutOf = this.layoutsFor(chunk);
     if (this.settings.target_index_affinity) await this.findHomes(chunk, layoutOf);
     const items = new Items(chunk, this.settings, this.timestamps);
-    chunk.forEach((event, number) => items.add(event, number, layoutOf(event, number)));
+    items.addAll(layoutOf);
     const { bulks } = items;
     for (const bulk of bulks) {
       try {

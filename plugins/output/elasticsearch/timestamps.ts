@@ -5,45 +5,57 @@ import {
   type Log,
   messageOf,
   type Packed,
+  spanOf,
   strftime,
   type TimeReader,
   timeReader,
+  type Writer,
+  writeDigits,
   Zone,
 } from "../../../lib/index.ts";
 import type { SearchSettings } from "./params.ts";
 
-const TIMESTAMP = Field.of("@timestamp");
+export const TIMESTAMP = Field.of("@timestamp");
 
-/** Gives each record its `@timestamp`, and tells which moment dates its index. */
+/** Reads the times that records hold, and spells `@timestamp`. */
 export class Timestamps {
-  private readonly write: (time: EventTime) => string;
+  readonly spell: (time: EventTime) => string;
   private readonly reader: TimeReader;
+  private readonly digits: number;
+  private readonly nanosecondsPerDigit: number;
+  /** The pair as JSON for one second, and where the digits of its fraction start. */
+  private pair = spanOf("");
+  private pairSecond = Number.NaN;
+  private fractionAt = 0;
 
   constructor(
-    private readonly settings: SearchSettings,
+    { time_precision: digits, time_key_format: time_format }: SearchSettings,
     private readonly log: Log,
   ) {
-    const digits = settings.time_precision;
-    this.write = strftime(digits > 0 ? `%FT%T.%${digits}N%:z` : "%FT%T%:z", Zone.local);
-    const { time_key_format: time_format } = settings;
+    this.digits = digits;
+    this.nanosecondsPerDigit = 10 ** (9 - digits);
+    this.spell = strftime(digits > 0 ? `%FT%T.%${digits}N%:z` : "%FT%T%:z", Zone.local);
     // As in Fluentd, a time that names no zone is UTC, unless it is read by a stated format.
     this.reader = timeReader(time_format ? { time_format, time_format_fallbacks: ["float"] } : { utc: true });
   }
 
-  stamp(event: Event, timeKey: Field | undefined): EventTime {
-    const { logstash_format, time_key_exclude_timestamp, data_stream_name, product } = this.settings;
-    const hasOwn = event.has(TIMESTAMP);
-    // Fluentd's opensearch_data_stream spells a record's own `@timestamp` anew, so that the server can always read it.
-    const keepsOwn = hasOwn && !(data_stream_name && product === "opensearch");
-    if (keepsOwn && !logstash_format) return event;
-    const source = hasOwn ? TIMESTAMP : timeKey && event.has(timeKey) ? timeKey : undefined;
-    const time = source ? this.read(event, source) : event;
-    if (!keepsOwn && !(source && time_key_exclude_timestamp && !data_stream_name))
-      event.set(TIMESTAMP, this.write(time));
-    return time;
+  /** Writes `"@timestamp":"...",`. Neighbouring events mostly share their second, so only the fraction is new. */
+  writePair(time: EventTime, out: Writer): void {
+    if (time.seconds !== this.pairSecond) {
+      const text = `"${TIMESTAMP.name}":"${this.spell(time)}",`;
+      this.pair = spanOf(text);
+      this.pairSecond = time.seconds;
+      this.fractionAt = text.indexOf(".") + 1;
+    }
+    const start = out.length;
+    out.copy(this.pair.source, 0, this.pair.end);
+    out.length = start + this.fractionAt;
+    writeDigits(time.nanoseconds / this.nanosecondsPerDigit, this.digits, out);
+    out.length = start + this.pair.end;
   }
 
-  private read(event: Event, field: Field): EventTime {
+  /** The record must have the field. */
+  read(event: Event, field: Field): EventTime {
     const { source, start } = event.getPacked(field) as Packed;
     try {
       return this.reader.readPacked(source, start);

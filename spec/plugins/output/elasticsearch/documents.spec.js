@@ -1,6 +1,8 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { refusalOf } from "../../../support/router.js";
-import { match, send, TIMESTAMP } from "./support.js";
+import { refusalOf, T0 } from "../../../support/router.js";
+import { eventually } from "../../../support/scratch.js";
+import { match, send, start, TIMESTAMP } from "./support.js";
 
 describe("indices and times", () => {
   test.each([
@@ -57,6 +59,37 @@ describe("indices and times", () => {
     const time = { seconds: 1_700_000_000, nanoseconds: 1_234 };
     const { items } = await send("include_timestamp true", { big: 2n ** 63n + 1n }, { time });
     expect(items[0].text).toBe('{"big":9223372036854775809,"@timestamp":"2023-11-14T22:13:20.000001234+00:00"}');
+  });
+
+  test.each([0, 4, 9])(
+    "appending the time (%i digits) and the tag gives what editing the record gives",
+    async (digits) => {
+      const record = fc.dictionary(
+        fc.constantFrom("a", "tag", "@timestamp", "at"),
+        fc.constantFrom("@timestamp", 86_400.5, {}),
+      );
+      const time = fc.record({ seconds: fc.constantFrom(0, T0.seconds), nanoseconds: fc.nat(999_999_999) });
+      const events = fc.sample(fc.tuple(fc.constantFrom("a", 'b"é'), time, record), 200);
+      const bodies = [];
+      // A path below the tag removes nothing, and yet the tag must be in the record for it.
+      for (const more of ["", "remove_keys $.tag.none"]) {
+        const settings = `logstash_format true\ninclude_tag_key true\ntime_key at\ntime_precision ${digits}\n${more}`;
+        const { server, router } = await start(settings, { keys: "[]" });
+        for (const event of events) router.probe.events.add(...event);
+        await router.probe.submit();
+        await eventually(() => expect(server.items).toHaveLength(events.length));
+        bodies.push(server.items.map(({ index, text }) => `${index} ${text}`));
+      }
+      expect(bodies[0]).toEqual(bodies[1]);
+    },
+  );
+
+  test("the added tag can be routed by, and the added time removed", async () => {
+    const { items } = await send(
+      "logstash_format true\ninclude_tag_key true\nrouting_key tag\nremove_keys @timestamp",
+      {},
+    );
+    expect(items).toMatchObject([{ meta: { routing: "app.web" }, text: '{"tag":"app.web"}' }]);
   });
 
   test("include_index_in_url makes a request for each index, and a record cannot climb the path", async () => {
