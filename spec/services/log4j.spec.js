@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { startCommand } from "../support/command.js";
 import { example } from "../support/examples.js";
 import { freePort, HOST, writeFiles } from "../support/scratch.js";
+import { socketSource } from "../support/sockets.js";
 import { findProgram, patiently } from "./support/programs.js";
 
 const JARS =
@@ -28,11 +29,13 @@ const LAYOUTS = [
 ];
 
 test("conf/log4j.conf reads each of Log4j's layouts, and refuses Java serialization", async () => {
-  const port = await freePort();
-  const router = await startCommand(example("log4j.conf", { 4560: port }));
+  // Log4j's appenders share one connection for each port.
+  const ports = await Promise.all(LAYOUTS.map(() => freePort()));
+  const further = ports.slice(1).map((port) => socketSource("tcp", port, "tag java\n<parse>\n@type log4j\n</parse>"));
+  const router = await startCommand(example("log4j.conf", { 4560: ports[0] }) + further.join(""));
   const appenders = LAYOUTS.map((layout, index) => {
     const element = `<${layout}${layout.includes("=") ? ' properties="true"' : ""}/>`;
-    return `<Socket name="to${index}" host="${HOST}" port="${port}">${element}</Socket>`;
+    return `<Socket name="to${index}" host="${HOST}" port="${ports[index]}">${element}</Socket>`;
   });
   const root = `<Root level="info">${LAYOUTS.map((_, index) => `<AppenderRef ref="to${index}"/>`).join("")}</Root>`;
   writeFiles(router.folder, {
