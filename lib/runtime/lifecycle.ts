@@ -44,7 +44,13 @@ const CLOSING_MS = 1000;
 
 /** Stops what is left after the inputs. With `flush`, buffers are first written out, until the deadline at the latest. */
 export async function stopRest(plugins: readonly Plugin[], flush: boolean, deadline: AbortSignal): Promise<void> {
-  await Promise.all(plugins.map(({ buffer }) => buffer?.drain(flush, deadline)));
+  // One buffer's output may emit into another that has drained already, as `exec_filter` does.
+  const buffered = () => plugins.reduce((sum, { buffer, counters }) => sum + (buffer ? counters.eventsIn : 0), 0);
+  let before: number;
+  do {
+    before = buffered();
+    await Promise.all(plugins.map(({ buffer }) => buffer?.drain(flush, deadline)));
+  } while (buffered() > before && !deadline.aborted);
   for (const { buffer } of plugins) buffer?.flusher.abort();
   await unlessAborted(Promise.all(plugins.map((plugin) => plugin.stop())), AbortSignal.timeout(CLOSING_MS));
   await Promise.all(plugins.map((plugin) => plugin.release()));

@@ -97,6 +97,14 @@ describe("exec_filter", () => {
     await eventually(() => expect(numbersOf(again)).toEqual([0, 1]));
   });
 
+  test("at a stop, what the command prints last also leaves the buffer after it", async () => {
+    const buffered = config(BOTH_JSON, "").replace("@type capture", "@type capture\n<buffer>\n</buffer>");
+    const router = await startRouter(buffered, { files: { "run.sh": "cat" } });
+    await router.emit("in.a", numbered(2));
+    await router.stop();
+    expect(numbersOf(router)).toEqual([0, 1]);
+  });
+
   test("needs a tag", async () => {
     expect(await refusalOf(config(`${JSON_LINES}\n<parse>\n@type json\n</parse>`))).toContain("need a tag");
   });
