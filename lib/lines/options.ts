@@ -1,6 +1,7 @@
 import { SettingError } from "../config/problems.ts";
 import { messageOf } from "../event/bad-input.ts";
 import type { Text } from "../event/text.ts";
+import type { Regex } from "../lang/regex/regex.ts";
 import type { Parser } from "../plugin/definitions.ts";
 import { type Encoding, encodingNamed } from "./encoding.ts";
 import type { FeedOptions } from "./feed.ts";
@@ -17,10 +18,23 @@ function encodingOf({ encoding, from_encoding }: LineInputSettings): Encoding | 
   }
 }
 
+async function compileGrok(pattern: string): Promise<Regex> {
+  const { Grok } = await import("../lang/grok/grok.ts");
+  try {
+    return new Grok().compile(pattern).regex;
+  } catch (error) {
+    throw new SettingError("grok_pattern", messageOf(error));
+  }
+}
+
 async function joinRuleOf({ multiline, multiline_flush_interval }: LineInputSettings): Promise<JoinRule | undefined> {
   if (!multiline) return undefined;
-  const { pattern: regex, negate, match, timeout, max_lines, multiline_tag } = multiline;
-  if (!regex) throw new SettingError("multiline", "<multiline> needs a pattern");
+  const { pattern, grok_pattern, negate, match, timeout, max_lines, multiline_tag } = multiline;
+  const regex = grok_pattern === undefined ? pattern : await compileGrok(grok_pattern);
+  if (!regex || (pattern && grok_pattern))
+    throw new SettingError("multiline", "<multiline> needs either pattern or grok_pattern");
+  if (pattern && /%\{[A-Z]/.test(pattern.source))
+    throw new SettingError("pattern", "pattern is a regular expression, and this is grok", "call it grok_pattern");
   const standsAlone = (line: Text) => regex.test(line.toString()) === negate;
   return {
     ...(match === "after" ? { starts: standsAlone } : { ends: standsAlone }),

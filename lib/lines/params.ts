@@ -19,6 +19,7 @@ export const lineInputParams = {
   multiline: param
     .section("Joins lines into one event before they are parsed.", {
       pattern: param.regex("What a line is tested against.").optional(),
+      grok_pattern: param.name("The same as a grok pattern, such as `^%{TIMESTAMP_ISO8601} `.").optional(),
       negate: param.boolean("Joins the lines that do not match, rather than those that do.").default(false),
       match: param
         .choice("Whether such a line goes after the previous line, or before the next.", ["after", "before"])

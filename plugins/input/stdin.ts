@@ -19,6 +19,8 @@ export default defineInput({
     let reading: Promise<void> | undefined;
     return {
       start() {
+        // Several readers would tear lines apart.
+        if (context.workerIndex > 0) return;
         reading = feed
           .read(process.stdin.on("error", complain), { tag: settings.tag })
           .catch(complain)

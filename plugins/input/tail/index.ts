@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { defineInput, loadLines, SettingError } from "../../../lib/index.ts";
 import { Descriptors } from "./descriptors.ts";
 import { Follower } from "./follower.ts";
@@ -23,9 +24,9 @@ export default defineInput({
     const throttleFor = throttler(settings.read_bytes_limit_per_second, settings.group);
     let stop: (() => Promise<void>) | undefined;
     return {
-      identity: settings.path,
+      identity: `${settings.path} ${settings.tag}`,
       async start() {
-        const posFile = pos_file ?? context.stateFolder().file("positions");
+        const posFile = pos_file ?? join(await context.sharedFolder(), "positions");
         const positions = new Positions(posFile, settings.follow_inodes, context);
         const descriptors = max_open_files ? new Descriptors(max_open_files) : Descriptors.shared();
         try {

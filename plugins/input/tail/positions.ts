@@ -1,7 +1,8 @@
 // Keeps the positions on disk. With several workers, each has state files of its own beside the pos_file.
+
+import { createHash } from "node:crypto";
 import { closeSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { crc32 } from "node:zlib";
 import { type Context, lockFile, messageOf, PRIVATE_FILE, PRIVATE_FOLDER, until } from "../../../lib/index.ts";
 import type { Position } from "./identity.ts";
 import { familyOf } from "./paths.ts";
@@ -61,7 +62,7 @@ export class Positions {
     private readonly context: Context,
   ) {
     this.posFile = resolve(posFile);
-    this.files = this.filesOf(context.workerId);
+    this.files = this.filesOf(context.workerIndex);
   }
 
   private shareOf(worker: number): string {
@@ -79,7 +80,8 @@ export class Positions {
 
   /** A log and its rotated files go to one worker, which keeps them in order. */
   workerFor(path: string): number {
-    return crc32(familyOf(path)) % this.context.workerCount;
+    if (this.context.workerCount === 1) return 0;
+    return createHash("sha256").update(familyOf(path)).digest().readUInt32BE() % this.context.workerCount;
   }
 
   /** A wide pattern may match these. */
@@ -91,8 +93,8 @@ export class Positions {
 
   /** Takes the lock, and returns what the last run left. */
   async open(): Promise<Saved | undefined> {
-    const { workerId, folderMode = PRIVATE_FOLDER, log } = this.context;
-    const own = this.shareOf(workerId);
+    const { workerIndex, folderMode = PRIVATE_FOLDER, log } = this.context;
+    const own = this.shareOf(workerIndex);
     mkdirSync(dirname(own), { recursive: true, mode: folderMode });
     if (this.otherLayouts().length > 0) await this.shareOutAlone();
     this.lock = lockFile(`${own}.lock`, own);
@@ -150,7 +152,7 @@ export class Positions {
   /** What the other workers follow, or have followed. */
   ofOtherWorkers(): Position[] {
     return this.shares
-      .filter((_, worker) => worker !== this.context.workerId)
+      .filter((_, worker) => worker !== this.context.workerIndex)
       .flatMap((path) => readSaved(path, this.byInode)?.positions ?? []);
   }
 

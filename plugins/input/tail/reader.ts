@@ -5,6 +5,7 @@ import { type Source, type TailedFile, TURN_SIZE } from "./file.ts";
 import type { Progress } from "./identity.ts";
 import { familyOf } from "./paths.ts";
 import type { Roster } from "./roster.ts";
+import { mayBeCopy } from "./rotation.ts";
 import type { Listener, Tracker } from "./tracker.ts";
 
 const MOST_BATCHES_IN_FLIGHT = 8;
@@ -137,7 +138,7 @@ export class Reader implements Listener {
   private awaitsTruncation(file: TailedFile, tracker: Tracker): boolean {
     const original = this.roster.byPath.get(familyOf(file.path));
     if (!original || original === file || file.rotated) return false;
-    if (tracker.rotation.mayBeCopy(file, original)) return true;
+    if (mayBeCopy(file, original)) return true;
     if (original.check()) return false;
     tracker.displaced.add(original);
     return true;

@@ -9,6 +9,13 @@ import type { Roster } from "./roster.ts";
 /** A copy may be a little older than the original's last change, which came between the copying and the truncation. */
 const COPY_LAG_MS = 5000;
 
+export interface LastSeen {
+  readonly location: string;
+  readonly inode: bigint;
+  /** When it had last been seen to change. */
+  readonly since: number;
+}
+
 /** Opens the file that `stats` describes, at its start. Undefined if it has gone again. */
 export function openAtStart(source: Source, path: string, { location, stats }: Sibling): TailedFile | undefined {
   const file = new TailedFile(source, { ...START, path, location, inode: stats.ino, born: birthOf(stats) });
@@ -63,20 +70,23 @@ export class Rotation {
     } else if (!known) file?.close();
   }
 
-  /** The rotated forms of `location` that came into being after `since` and were never seen, oldest first. */
-  missed(location: string, since: number, folders: Folders): Sibling[] {
+  /**
+   * The rotated forms of `location` whose content was never seen, oldest first: those born after `since`, and the
+   * departed file's own inode if that was truncated and filled again.
+   */
+  missed({ location, inode, since }: LastSeen, folders: Folders): Sibling[] {
     const isNew = (stats: BigIntStats) => !this.roster.fileWith(stats) && !this.roster.goneWith(stats);
     return folders.family(location).filter(({ location: other, stats }) => {
       if (other === location || unrotated(other) !== location || stats.mtimeMs < since) return false;
       // An archive is born when it is compressed, which says nothing of its content.
-      return isArchive(other) || (isNew(stats) && (birthOf(stats) || since) >= since);
+      return isArchive(other) || (isNew(stats) && (stats.ino === inode || (birthOf(stats) || since) >= since));
     });
   }
+}
 
-  /** Whether a file that has just appeared may be the copy of `original` that comes before its truncation. */
-  mayBeCopy(file: TailedFile, original: TailedFile): boolean {
-    if (!file.check() || file.size === 0 || Date.now() > Math.max(file.born, file.progress.modified) + COPY_LAG_MS)
-      return false;
-    return file.tailAt(file.size) === original.tailAt(file.size);
-  }
+/** Whether a file that has just appeared may be the copy of `original` that comes before its truncation. */
+export function mayBeCopy(file: TailedFile, original: TailedFile): boolean {
+  if (!file.check() || file.size === 0) return false;
+  if (Date.now() > Math.max(file.born, file.progress.modified) + COPY_LAG_MS) return false;
+  return file.tailAt(file.size) === original.tailAt(file.size);
 }

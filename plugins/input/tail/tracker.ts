@@ -4,11 +4,12 @@ import type { Context } from "../../../lib/index.ts";
 import type { Archives } from "./archives.ts";
 import { type Source, TailedFile } from "./file.ts";
 import { Folders, type Sibling } from "./folders.ts";
-import { birthOf, isSameInode, type Position, statOf } from "./identity.ts";
+import { birthOf, isSameInode, type Position, type Progress, statOf } from "./identity.ts";
 import { isArchive, type Matches, type Paths } from "./paths.ts";
 import type { Saved } from "./position-format.ts";
 import type { Roster } from "./roster.ts";
 import { openAtStart, Rotation } from "./rotation.ts";
+import { Vacancies } from "./vacancies.ts";
 
 export interface Listener {
   /** The file may have something to read. */
@@ -17,27 +18,14 @@ export interface Listener {
   finish(file: TailedFile): void;
 }
 
-/** A path whose file has gone, and which the next is expected at. */
-interface Vacancy {
-  readonly location: string;
-  /** When the file that went had last been seen to change. */
-  readonly since: number;
-  readonly expiresAt: number;
-  /** The newest file that has left the path. */
-  last: TailedFile;
-  /** Whether that file's rest may be in an archive. */
-  readonly lost: boolean;
-  searched: boolean;
-}
-
 type StartsAtEnd = (path: string, stats: BigIntStats) => boolean;
 
 export class Tracker {
-  readonly rotation: Rotation;
+  private readonly rotation: Rotation;
   matches: Matches;
   /** Files that have left their path or lost their content, until `followDisplaced`. */
   readonly displaced = new Set<TailedFile>();
-  private readonly vacancies = new Map<string, Vacancy>();
+  private readonly vacancies: Vacancies;
   /** Holds for the first search only: files that are found later are read whole. */
   private startsAtEnd: StartsAtEnd | undefined;
 
@@ -50,6 +38,10 @@ export class Tracker {
     private readonly listener: Listener,
   ) {
     this.rotation = new Rotation(source, roster);
+    this.vacancies = new Vacancies(source, roster, this.rotation, archives, (file) => {
+      this.letEnd(file);
+      roster.enter(file);
+    });
     this.matches = paths.find();
   }
 
@@ -83,7 +75,16 @@ export class Tracker {
     file.rotated = inPlace === false;
     if (unwanted || !roster.enter(file)) roster.remove(file);
     else if (file.rotated) this.displaced.add(file);
-    else if (file.unread > 0) this.listener.wake(file);
+    else this.noteChange(file, position);
+  }
+
+  private noteChange(file: TailedFile, { headSize, tail, modified: since }: Progress): void {
+    const { path, location, inode, progress } = file;
+    // An empty file has no fingerprint to show that it has been filled, copied and truncated since.
+    if (headSize === 0 && tail !== undefined && !file.rotated && progress.modified !== since)
+      this.vacancies.note(path, { location, inode, since, last: undefined, lost: true });
+    if (file.unread > 0 || file.behind) this.listener.wake(file);
+    else if (this.source.settings.open_on_every_update) file.close();
   }
 
   /** Searches for files afresh. */
@@ -100,12 +101,12 @@ export class Tracker {
     this.startsAtEnd = undefined;
     this.archives.forgetRemoved();
     roster.forgetOldest();
-    for (const [path, { expiresAt }] of this.vacancies) if (performance.now() > expiresAt) this.vacancies.delete(path);
+    this.vacancies.forgetOld();
   }
 
   /** Looks at the paths where a file is expected, which is cheaper than a search. */
   lookAtVacancies(): void {
-    if (!this.startsAtEnd) this.discover([...this.matches.plain, ...this.vacancies.keys()]);
+    if (!this.startsAtEnd) this.discover([...this.matches.plain, ...this.vacancies.paths]);
   }
 
   /** Notices whether the file has changed. Call `followDisplaced` afterwards. */
@@ -115,26 +116,25 @@ export class Tracker {
       const stats = file.rotated ? undefined : statSync(file.path, { throwIfNoEntry: false });
       const moved = !file.rotated && stats?.ino !== Number(file.inode);
       const changed = stats?.size !== file.size || Math.abs(stats.ctimeMs - file.changedAt) > 1;
-      const { id } = file;
+      const { id, progress } = file;
       if (moved || (changed && !file.check()) || (file.id !== id && !this.roster.enter(file))) this.displaced.add(file);
-      else if (file.unread > 0 || file.behind) this.listener.wake(file);
-      else if (this.source.settings.open_on_every_update) file.close();
+      else this.noteChange(file, progress);
     });
   }
 
   followDisplaced(): void {
-    if (this.displaced.size === 0) return;
+    if (this.displaced.size === 0 && !this.vacancies.hasFresh) return;
     const files = [...this.displaced].filter((file) => this.roster.files.has(file) && !file.finished);
     const folders = new Folders();
     this.displaced.clear();
     for (const file of files) this.roster.attempt(file.path, () => this.follow(file, folders));
-    this.discover(files.map(({ path }) => path).filter((path) => this.vacancies.has(path)));
+    this.discover(this.vacancies.takeFresh());
   }
 
   private follow(file: TailedFile, folders: Folders): void {
     const { roster, context } = this;
     const { settings } = this.source;
-    const { path, location, ending } = file;
+    const { path, location, inode, ending } = file;
     const since = file.progress.modified;
     const found = this.rotation.follow(file, folders);
     const heldPath = roster.byPath.get(path) === file;
@@ -146,9 +146,8 @@ export class Tracker {
     if (heldPath) context.log.info("a file was rotated", { path, to: found ? file.location : undefined });
     if (heldPath || !ending) {
       // At the start, several files that have left one path are taken up in their order.
-      if (!heldPath) file.predecessor = this.vacancies.get(path)?.last;
-      const expiresAt = performance.now() + settings.refresh_interval * 1000;
-      this.vacancies.set(path, { location, since, expiresAt, last: file, lost: !found, searched: false });
+      if (!heldPath) file.predecessor = this.vacancies.lastAt(path);
+      this.vacancies.note(path, { location, inode, since, last: file, lost: !found });
     }
     if (found && !(file.isDeleted ? settings.close_removed : settings.close_renamed)) return;
     if (file.unread > 0) {
@@ -180,7 +179,7 @@ export class Tracker {
     this.followDisplaced();
     let others: Map<bigint, Position> | undefined;
     const isOthers = ({ location, stats }: Sibling) => {
-      if (roster.positions.workerFor(location) !== this.context.workerId) return true;
+      if (roster.positions.workerFor(location) !== this.context.workerIndex) return true;
       others ??= new Map(roster.positions.ofOtherWorkers().map((position) => [position.inode, position]));
       const position = others.get(stats.ino);
       return position !== undefined && position.path !== location && isSameInode(position, stats);
@@ -188,9 +187,7 @@ export class Tracker {
     found.sort((a, b) => Number(a.stats.mtimeMs - b.stats.mtimeMs));
     for (const one of found)
       if (!roster.byPath.has(one.location)) roster.attempt(one.location, () => this.adopt(one, isOthers));
-    // Listed after the new files are open, so that every earlier one is in the listing.
-    const folders = new Folders();
-    for (const path of paths) if (this.vacancies.has(path)) roster.attempt(path, () => this.fillGap(path, folders));
+    this.vacancies.fill(paths, this.matches.excluded);
   }
 
   private adopt(found: Sibling, isOthers: (found: Sibling) => boolean): void {
@@ -229,29 +226,5 @@ export class Tracker {
     const same = file.moveTo(location);
     if (same) this.roster.forget(position);
     return same ? file : undefined;
-  }
-
-  /** Puts the files that have been at a path in their order, with any that came and went between two looks. */
-  private fillGap(path: string, folders: Folders): void {
-    const vacancy = this.vacancies.get(path);
-    const successor = this.roster.byPath.get(path);
-    if (!vacancy || (vacancy.searched && !successor)) return;
-    vacancy.searched = true;
-    for (const sibling of this.rotation.missed(vacancy.location, vacancy.since, folders)) {
-      if (this.matches.excluded.has(sibling.location)) continue;
-      if (isArchive(sibling.location)) {
-        if (vacancy.lost) this.archives.add(path, sibling, false);
-        continue;
-      }
-      const file = openAtStart(this.source, path, sibling);
-      if (!file) continue;
-      file.predecessor = vacancy.last;
-      vacancy.last = file;
-      this.letEnd(file);
-      this.roster.enter(file);
-    }
-    if (!successor) return;
-    if (successor !== vacancy.last && !successor.ending) successor.predecessor = vacancy.last;
-    this.vacancies.delete(path);
   }
 }
