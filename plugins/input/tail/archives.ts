@@ -1,39 +1,22 @@
 // Reads each .gz file once. Its position counts the bytes that come out of it.
-import { type BigIntStats, createReadStream } from "node:fs";
-import { pipeline } from "node:stream";
-import { crc32, createGunzip } from "node:zlib";
-import { Bytes, type Context, ignore, messageOf, until } from "../../../lib/index.ts";
-import { type Source, TURN_SIZE } from "./file.ts";
+import type { BigIntStats } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
+import { crc32 } from "node:zlib";
+import { Bytes, type Context, messageOf, until } from "../../../lib/index.ts";
+import { type Source, type TailedFile, TURN_SIZE } from "./file.ts";
 import { FileLines } from "./file-lines.ts";
-import type { Sibling } from "./folders.ts";
+import { Folders, type Sibling } from "./folders.ts";
+import { bytesAt, contentOf } from "./gunzip.ts";
 import { birthOf, HEAD_SIZE, isSameInode, type Position, START, startsAlike, statOf, TAIL_SIZE } from "./identity.ts";
-import { familyOf } from "./paths.ts";
+import { familyOf, isArchive } from "./paths.ts";
 import type { Roster } from "./roster.ts";
 
 interface Archive {
   position: Position;
-  /** Its size when it turned out to be unfinished or damaged. It is tried again once that changes. */
-  failedAt?: bigint;
-  /** It was not there at the last search. */
-  missing?: boolean;
-}
-
-async function* contentOf(location: string, from: number): AsyncGenerator<Buffer> {
-  let toSkip = from;
-  const content = pipeline(createReadStream(location), createGunzip({ chunkSize: TURN_SIZE }), ignore);
-  for await (const chunk of content as AsyncIterable<Buffer>) {
-    if (toSkip < chunk.length) yield chunk.subarray(toSkip);
-    toSkip = Math.max(0, toSkip - chunk.length);
-  }
-}
-
-async function bytesAt(location: string, from: number, size: number): Promise<Buffer> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of contentOf(location, from)) {
-    bytes = Buffer.concat([bytes, chunk.subarray(0, size - bytes.length)]);
-    if (bytes.length === size) break;
-  }
-  return bytes;
+  /** At the last look. */
+  size?: bigint;
+  /** At that size, it turned out to be unfinished or damaged. */
+  failed?: boolean;
 }
 
 export class Archives {
@@ -47,7 +30,9 @@ export class Archives {
   ) {}
 
   restore(position: Position): void {
-    const archive = this.byInode.get(position.inode) ?? { position };
+    const earlier = this.byInode.get(position.inode);
+    if (earlier) this.forget(earlier);
+    const archive = { position };
     this.byInode.set(position.inode, archive);
     this.update(archive, position);
   }
@@ -69,74 +54,100 @@ export class Archives {
   }
 
   private update(archive: Archive, change: Partial<Position>): void {
+    if (this.byInode.get(archive.position.inode) !== archive) return;
     archive.position = { ...archive.position, ...change };
     this.roster.positions.set(archive, archive.position);
     if (archive.position.state === "archive") this.unread.add(archive);
     else this.unread.delete(archive);
   }
 
-  /** Call it after a search. One that is missed by a single search may only have been renamed during it. */
+  /** Follows a rename. Undefined if the archive is no longer in its folder. */
+  private locate(archive: Archive, folders: Folders): BigIntStats | undefined {
+    const { location, inode } = archive.position;
+    const stats = statOf(location);
+    const found = stats?.ino === inode ? { location, stats } : folders.withInode(location, inode);
+    if (!found || !isArchive(found.location) || !isSameInode(archive.position, found.stats)) return undefined;
+    if (found.location !== location) this.update(archive, { location: found.location });
+    return found.stats;
+  }
+
+  /** Call it after a search. */
   forgetRemoved(): void {
-    for (const [inode, archive] of this.byInode) {
-      const { location } = archive.position;
-      const there = this.roster.attempt(location, () => statOf(location)?.ino === inode) ?? true;
-      if (!there && archive.missing) {
-        this.byInode.delete(inode);
-        this.unread.delete(archive);
-        this.roster.positions.delete(archive);
-      }
-      archive.missing = !there;
-    }
+    const folders = new Folders();
+    for (const archive of this.byInode.values())
+      if (this.roster.attempt(archive.position.location, () => !this.locate(archive, folders))) this.forget(archive);
+  }
+
+  private forget(archive: Archive): void {
+    this.byInode.delete(archive.position.inode);
+    this.unread.delete(archive);
+    this.roster.positions.delete(archive);
   }
 
   /** Reads those that are waiting, one at a time. */
   async readAll(): Promise<void> {
     for (const archive of [...this.unread]) {
       if (this.context.closing.aborted) return;
-      const { location } = archive.position;
-      const stats = this.roster.attempt(location, () => statOf(location));
-      if (!stats || !isSameInode(archive.position, stats) || stats.size === archive.failedAt) continue;
       try {
-        if (archive.position.offset > 0 || (await this.passOverKnownPart(archive))) await this.read(archive, stats);
+        await this.readIfReady(archive);
       } catch (error) {
-        if (!(error as NodeJS.ErrnoException).code?.startsWith("Z_")) this.roster.report(location, error);
-        else {
-          archive.failedAt = stats.size;
-          const fields = { path: location, error: messageOf(error) };
-          this.context.log.warn("a .gz file is unfinished or damaged, and is read on if it grows", fields);
-        }
+        const fields = { path: archive.position.location, error: messageOf(error) };
+        archive.failed = (error as NodeJS.ErrnoException).code?.startsWith("Z_") === true;
+        if (!archive.failed) this.roster.report(fields.path, error);
+        else this.context.log.warn("a .gz file is unfinished or damaged, and is read on if it grows", fields);
+      }
+    }
+  }
+
+  private async readIfReady(archive: Archive): Promise<void> {
+    const stats = this.locate(archive, new Folders());
+    if (!stats || !this.unread.has(archive)) return;
+    // It may still be being written.
+    if (stats.size !== archive.size) Object.assign(archive, { size: stats.size, failed: false });
+    else if (!archive.failed) {
+      const file = await open(archive.position.location);
+      try {
+        if ((await file.stat({ bigint: true })).ino !== stats.ino) return;
+        if (archive.position.offset > 0 || (await this.passOverKnownPart(archive, file, stats)))
+          await this.read(archive, file, stats);
+      } finally {
+        await file.close();
       }
     }
   }
 
   /** Starts after what was read of it before it was compressed. Returns false while that is still being read. */
-  private async passOverKnownPart(archive: Archive): Promise<boolean> {
+  private async passOverKnownPart(archive: Archive, file: FileHandle, stats: BigIntStats): Promise<boolean> {
     const { path, location } = archive.position;
-    const first = await bytesAt(location, 0, HEAD_SIZE);
+    const first = await bytesAt(file, 0, HEAD_SIZE);
     const isOriginal = (other: Position) =>
       other.headSize > 0 && startsAlike(other, first) && familyOf(other.path) === familyOf(path);
-    for (const { position, rotated } of this.roster.files)
-      if ((rotated || `${position.path}.gz` === path) && isOriginal(position)) return false;
-    for (const { offset, tail } of [...this.roster.gone].filter(isOriginal).sort((a, b) => b.offset - a.offset)) {
+    const isLeaving = (other: TailedFile) =>
+      other.rotated || `${other.path}.gz` === location || statOf(other.path)?.ino !== other.inode || !other.check();
+    for (const other of this.roster.files) if (isOriginal(other.position) && isLeaving(other)) return false;
+    const originals = [...this.roster.gone].filter(isOriginal).sort((a, b) => b.offset - a.offset);
+    for (const { offset, tail, modified } of originals) {
       const size = Math.min(offset, TAIL_SIZE);
-      if (crc32(await bytesAt(location, offset - size, size)) !== tail) continue;
+      const before = await bytesAt(file, offset - size, size);
+      // A copy ends sooner if the original grew, and was read, between the copying and the truncation.
+      if (before.length < size ? stats.mtimeMs > modified : crc32(before) !== tail) continue;
       this.update(archive, { offset });
       break;
     }
     return true;
   }
 
-  private async read(archive: Archive, stats: BigIntStats): Promise<void> {
+  private async read(archive: Archive, file: FileHandle, stats: BigIntStats): Promise<void> {
     const { router, closing } = this.context;
-    const { path, location, offset, inode } = archive.position;
+    const { path, offset } = archive.position;
     const lines = new FileLines(this.source.feed, this.source.settings, path, offset);
     const throttle = this.source.throttleFor(path);
     const allowance = () => Math.ceil(throttle?.allowance ?? TURN_SIZE);
     try {
-      for await (const chunk of contentOf(location, offset)) {
+      for await (const chunk of contentOf(file, offset)) {
         for (let start = 0, end = 0; start < chunk.length; start = end) {
           await until(() => closing.aborted || (router.admits(lines.tag) && allowance() > 0));
-          if (closing.aborted || !this.unread.has(archive) || archive.position.inode !== inode) return;
+          if (closing.aborted || !this.unread.has(archive)) return;
           end = Math.min(chunk.length, start + allowance());
           const count = lines.take(new Bytes(chunk), start, end);
           throttle?.spend(end - start, count);

@@ -82,7 +82,7 @@ export class Tracker {
     const { path, location, inode, progress } = file;
     // An empty file has no fingerprint to show that it has been filled, copied and truncated since.
     if (headSize === 0 && tail !== undefined && !file.rotated && progress.modified !== since)
-      this.vacancies.note(path, { location, inode, since, last: undefined, lost: true });
+      this.vacancies.note(path, { location, inode, since, last: undefined, archivesSince: since });
     if (file.unread > 0 || file.behind) this.listener.wake(file);
     else if (this.source.settings.open_on_every_update) file.close();
   }
@@ -147,7 +147,8 @@ export class Tracker {
     if (heldPath || !ending) {
       // At the start, several files that have left one path are taken up in their order.
       if (!heldPath) file.predecessor = this.vacancies.lastAt(path);
-      this.vacancies.note(path, { location, inode, since, last: file, lost: !found });
+      const archivesSince = found ? file.progress.modified + 1 : since;
+      this.vacancies.note(path, { location, inode, since, last: file, archivesSince });
     }
     if (found && !(file.isDeleted ? settings.close_removed : settings.close_renamed)) return;
     if (file.unread > 0) {

@@ -8,8 +8,8 @@ import { type LastSeen, mayBeCopy, openAtStart, type Rotation } from "./rotation
 
 /** What is known of the file that was last seen at a path. */
 export interface Departure extends LastSeen {
-  /** Whether it could not be found, so that its rest may be in an archive. */
-  readonly lost: boolean;
+  /** An archive whose content last changed before this time holds nothing new. */
+  readonly archivesSince: number;
   /** The newest file that has left the path. */
   last: TailedFile | undefined;
 }
@@ -73,7 +73,7 @@ export class Vacancies {
     for (const sibling of this.rotation.missed(vacancy, folders)) {
       if (excluded.has(sibling.location)) continue;
       if (isArchive(sibling.location)) {
-        if (vacancy.lost) this.archives.add(path, sibling, false);
+        if (sibling.stats.mtimeMs >= vacancy.archivesSince) this.archives.add(path, sibling, false);
         continue;
       }
       const file = openAtStart(this.source, path, sibling);
