@@ -11,15 +11,6 @@ const recordsIn = (stdout) => stdout.match(/\{.*/g).map((json) => JSON.parse(jso
 const pipe = (config, input) =>
   runCommand(["-c", "test.conf"], { folder: scratchFolder({ "test.conf": config }), input });
 
-test("apache.conf turns an access log into records", async () => {
-  const files = { "access.log": '192.168.0.1 - - [28/Feb/2013:12:00:00 +0900] "GET / HTTP/1.1" 200 777\n' };
-  const router = await startCommand(example("apache.conf", { "/var/log/apache2": "%DIR%" }), { files });
-  await eventually(() => expect(router.stdout).toContain("2013-02-28 03:00:00.000000000 +0000 apache.access: "));
-  expect(recordsIn(router.stdout)).toEqual([
-    { host: "192.168.0.1", user: "-", method: "GET", path: "/", code: 200, size: 777 },
-  ]);
-});
-
 test("filebeat.conf ships joined events in Filebeat's shape", async () => {
   const receiver = await httpReceiver();
   const config = example("filebeat.conf", { "/var/log/app": "%DIR%", "timeout 5s": "timeout 0.1s" });

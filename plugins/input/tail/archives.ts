@@ -11,12 +11,16 @@ import { birthOf, HEAD_SIZE, isSameInode, type Position, START, startsAlike, sta
 import { familyOf, isArchive } from "./paths.ts";
 import type { Roster } from "./roster.ts";
 
+/** A search can miss an archive that is being renamed, so it is forgotten only after this long. */
+const MISSING_MS = 10_000;
+
 interface Archive {
   position: Position;
   /** At the last look. */
   size?: bigint;
   /** At that size, it turned out to be unfinished or damaged. */
   failed?: boolean;
+  missingSince?: number | undefined;
 }
 
 export class Archives {
@@ -74,8 +78,12 @@ export class Archives {
   /** Call it after a search. */
   forgetRemoved(): void {
     const folders = new Folders();
-    for (const archive of this.byInode.values())
-      if (this.roster.attempt(archive.position.location, () => !this.locate(archive, folders))) this.forget(archive);
+    const now = performance.now();
+    for (const archive of this.byInode.values()) {
+      const missing = this.roster.attempt(archive.position.location, () => !this.locate(archive, folders));
+      archive.missingSince = missing ? (archive.missingSince ?? now) : undefined;
+      if (now - (archive.missingSince ?? now) > MISSING_MS) this.forget(archive);
+    }
   }
 
   private forget(archive: Archive): void {
@@ -91,8 +99,10 @@ export class Archives {
       try {
         await this.readIfReady(archive);
       } catch (error) {
+        const { code = "" } = error as NodeJS.ErrnoException;
+        if (code === "ENOENT") continue;
         const fields = { path: archive.position.location, error: messageOf(error) };
-        archive.failed = (error as NodeJS.ErrnoException).code?.startsWith("Z_") === true;
+        archive.failed = code.startsWith("Z_");
         if (!archive.failed) this.roster.report(fields.path, error);
         else this.context.log.warn("a .gz file is unfinished or damaged, and is read on if it grows", fields);
       }

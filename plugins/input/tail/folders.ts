@@ -58,6 +58,7 @@ function namesIn(folder: string): string[] {
 /** Searches for rotated files. It lists each folder once, however many files in it were rotated together. */
 export class Folders {
   private readonly listings = new Map<string, Listing>();
+  private readonly relisted = new Set<string>();
 
   /** The files beside `location` whose names are rotated forms of one name, oldest first. */
   family(location: string): Sibling[] {
@@ -67,7 +68,14 @@ export class Folders {
   }
 
   withInode(location: string, inode: bigint): Sibling | undefined {
-    return this.search(location, (listing) => listing.withInode(basename(location), inode));
+    const find = () => this.search(location, (listing) => listing.withInode(basename(location), inode));
+    const found = find();
+    const folder = dirname(location);
+    if (found || this.relisted.has(folder)) return found;
+    // While a run of files is renamed, one can move to a name that the look has already passed.
+    this.relisted.add(folder);
+    this.listings.delete(folder);
+    return find();
   }
 
   private search<Result>(location: string, find: (listing: Listing) => Result): Result {
