@@ -3,7 +3,7 @@ import { SettingError } from "../config/problems.ts";
 import type { Bytes } from "../event/bytes.ts";
 import { toText, writeJson } from "../event/json-writer.ts";
 import { NIL } from "../event/pack.ts";
-import { contentAt, isFloat, isText, sizeAt, skip, unpack } from "../event/unpack.ts";
+import { contentAt, isFloat, isText, numberAt, sizeAt, skip, unpack } from "../event/unpack.ts";
 import type { Writer } from "../event/writer.ts";
 
 /** `toText` for the packed value at `at`, keeping a text's bytes as they are. Returns where that value ends. */
@@ -17,7 +17,7 @@ export function writeText(source: Bytes, at: number, out: Writer): number {
     return end;
   }
   if (marker === NIL) return at + 1;
-  if (!isFloat(marker)) return writeJson(source, at, out);
+  if (!isFloat(marker) || Number.isFinite(numberAt(view, at))) return writeJson(source, at, out);
   // JSON has no spelling for NaN or Infinity.
   out.text(toText(unpack(source, at)));
   return skip(view, at);

@@ -11,6 +11,8 @@ const ESCAPES: Record<string, string> = {
 const hex = (code: number, width: number) => code.toString(16).toUpperCase().padStart(width, "0");
 
 function inspectText(text: string): string {
+  // Unicode's classes are slow to match, and most text is plain ASCII.
+  if (!/[^ !$-[\]-~]/.test(text)) return `"${text}"`;
   const escaped = text.replace(/["\\\p{Cc}\p{Cn}\u2028\u2029]|#(?=[{$@])/gu, (character) => {
     const code = character.codePointAt(0) ?? 0;
     return ESCAPES[character] ?? (code > 0xffff ? `\\u{${hex(code, 1)}}` : `\\u${hex(code, 4)}`);
@@ -32,5 +34,7 @@ export function inspect(value: Value): string {
   if (value instanceof Extension) return inspectBinary(value.data);
   if (Array.isArray(value)) return `[${value.map(inspect).join(", ")}]`;
   if (!(value instanceof Map)) return toText(value);
-  return `{${Array.from(value, ([key, item]) => `${inspectText(key)} => ${inspect(item)}`).join(", ")}}`;
+  let pairs = "";
+  for (const [key, item] of value) pairs += `${pairs && ", "}${inspectText(key)} => ${inspect(item)}`;
+  return `{${pairs}}`;
 }

@@ -30,6 +30,20 @@ function disarm({ source, start, end }: Packed, out: Writer): void {
   if (FORMULA.test(text) && !HARMLESS.test(text)) out.text("'");
 }
 
+/** In place, from the back. JSON cells are full of quotes, and would otherwise each be decoded and encoded again. */
+function doubleQuotes(out: Writer, start: number): void {
+  const end = out.length;
+  let quotes = 0;
+  for (let at = start, { view } = out.bytes; at < end; at++) if (view.getUint8(at) === QUOTE) quotes++;
+  const view = out.reserve(quotes);
+  out.length += quotes;
+  for (let at = end - 1; quotes > 0; at--) {
+    const byte = view.getUint8(at);
+    view.setUint8(at + quotes, byte);
+    if (byte === QUOTE) view.setUint8(at + --quotes, QUOTE);
+  }
+}
+
 function someFields(fields: Field[]): Field[] {
   const named = fields.filter(({ name }) => name !== "");
   if (named.length === 0) throw new BadInput("it must name at least one field");
@@ -55,16 +69,15 @@ export default defineFormatter({
   },
   open(settings) {
     const { fields, delimiter, force_quotes, escape_formulas } = settings;
-    const doubleQuotes = (text: string) => text.replaceAll('"', '""');
-    const quoteIfNeeded = (text: string) =>
-      /["\r\n]/.test(text) || runsInto(text, delimiter) ? `"${doubleQuotes(text)}"` : text;
-    const mend = force_quotes ? cellMender('"', doubleQuotes) : cellMender(`"${delimiter}`, quoteIfNeeded);
+    const quoteIfNeeded = (text: string) => (/["\r\n]/.test(text) || runsInto(text, delimiter) ? `"${text}"` : text);
+    const mend = force_quotes ? cellMender("", (text) => text) : cellMender(`"${delimiter}`, quoteIfNeeded);
     const ending = lineEnding(settings);
 
     function writeCell(value: Packed, out: Writer): void {
       const start = out.length;
       if (escape_formulas) disarm(value, out);
       writeText(value.source, value.start, out);
+      doubleQuotes(out, start);
       if (out.length > start) mend(out, start);
       // Quotes tell an empty text from no value.
       else if (!force_quotes && value.source.view.getUint8(value.start) !== pack.NIL) out.text('""');
