@@ -77,6 +77,8 @@ export class Reading {
       try {
         files.push({ ...(await readConfigFile(location)), includedBy });
       } catch (error) {
+        // The daemonset's way to switch a part off. Its image has that empty file, but a mounted folder hides it.
+        if (target === "disable.conf" && (error as NodeJS.ErrnoException).code === "ENOENT") continue;
         const hint = "a path is relative to the including file";
         this.problems.error(position, `cannot include ${target}: ${messageOf(error)}`, hint);
       }
