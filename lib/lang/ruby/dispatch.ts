@@ -31,6 +31,9 @@ function refusal({ at, name, count, block }: Shape, tables: readonly Table[]): R
   return new Refusal(at, `${name} is outside the Ruby that the router supports`, hint);
 }
 
+/** These mostly hand back what was there before, and count for themselves whatever they do make. */
+const UNCOUNTED = /^(?:\[\]=?|slice|at|dig|fetch|store|\+|<<)$/;
+
 /** Counts what a method made. */
 function counted(result: Ruby | undefined, self: Ruby): Ruby {
   if (typeof result === "string") spend(result.length);
@@ -44,11 +47,12 @@ export function findMethod(shape: Shape): Invoke {
   const { name, count, block } = shape;
   const methods = TABLES.map((table) => table.find(name, count, block));
   if (!methods.some(Boolean)) throw refusal(shape, TABLES);
+  const counts = !UNCOUNTED.test(name);
   return (receiver, ...args) => {
     // Bytes that are not UTF-8 are a string too.
     const self = typeof receiver === "object" && receiver instanceof Uint8Array ? asString(receiver) : receiver;
     const method = methods[tableIndex(self)];
-    if (method) return counted(method(self, ...args), self);
+    if (method) return counts ? counted(method(self, ...args), self) : (method(self, ...args) ?? null);
     const owner = self === null ? "nil" : `an instance of ${classOf(self)}`;
     throw new RubyError("NoMethodError", `undefined method '${name}' for ${owner}`);
   };

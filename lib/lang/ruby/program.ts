@@ -19,7 +19,7 @@ import { type Ruby, Time } from "./values.ts";
 export interface ProgramOptions {
   /** `time` is Fluentd's EventTime, which acts as its seconds, and not a `Time`. */
   readonly eventTime?: boolean;
-  /** A name that nothing else has stands for the field of that name. */
+  /** As in `record_reformer`: `tags` is `tag_parts`, and a name that nothing else has is the field of that name. */
   readonly fieldsAsNames?: boolean;
   /** More names, such as `@logstash_dateformat`. */
   readonly constants?: Readonly<Record<string, string>>;
@@ -129,7 +129,7 @@ export class Program {
     if (name === "tag") return () => record.event.tag;
     if (name === "time" && options.eventTime) return () => record.event.seconds;
     if (name === "time") return () => this.sharedTime();
-    const list = TAG_LISTS.get(name);
+    const list = TAG_LISTS.get(options.fieldsAsNames && name === "tags" ? "tag_parts" : name);
     if (list) return this.tagList(list);
     const constants = new Map(Object.entries({ hostname: hostname(), ...options.constants }));
     const value = this.prepared.has(name) ? this.prepared.get(name)?.value : constants.get(name);

@@ -31,6 +31,11 @@ function editing<Container extends Ruby[] | Hash>(container: Container, growth =
   return container;
 }
 
+function made(items: Ruby[]): Ruby[] {
+  spend(items.length * ITEM_SIZE);
+  return items;
+}
+
 function dig(start: Ruby, ...keys: Ruby[]): Ruby {
   let value = start;
   for (const key of keys) {
@@ -87,7 +92,7 @@ export const arrayMethods: Methods<Ruby[]> = {
   "[] slice at(1-2)"(self, which, count) {
     if (count === undefined && !(which instanceof Range)) return self.at(asIndex(which));
     const bounds = sliceOf(self.length, which, count);
-    return bounds && self.slice(...bounds);
+    return bounds && made(self.slice(...bounds));
   },
   "dig(1+)": dig,
   "fetch(1)": (self, index) => orElse(self.at(asIndex(index)), () => missing("IndexError", index)),
@@ -99,7 +104,7 @@ export const arrayMethods: Methods<Ruby[]> = {
   compact,
   reverse: (self) => self.toReversed(),
   sample: (self) => self[Math.floor(Math.random() * self.length)],
-  "+(1)": (self, other) => [...self, ...asArray(other)],
+  "+(1)": (self, other) => made([...self, ...asArray(other)]),
   "- difference(1)": (self, other) => kept(self, among(other), false),
   "& intersection(1)": (self, other) => unique(self.filter(among(other))),
   "intersect?(1)": (self, other) => self.some(among(other)),

@@ -74,7 +74,11 @@ function unpackBase64(text: string, format: Ruby): string {
 }
 
 export const stringMethods: Methods<string> = {
-  "+ <<(1)": (self, other) => self + asString(other),
+  "+ <<(1)"(self, other) {
+    // V8 shares the two halves, so a loop that appends does not pay for the whole text each time.
+    spend(Math.min(self.length, asString(other).length) * 2);
+    return self + asString(other);
+  },
   "*(1)": (self, count) => repeated(self, asCount(count)),
   "%(1)": (self, args) => sprintf(self, Array.isArray(args) ? args : [args]),
   "length size": lengthOf,

@@ -62,6 +62,7 @@ class OperandReader {
       return code.sees(/\(/y) ? this.call(at, undefined, constant) : { kind: "constant", at, name: constant };
     if (code.sees(/`|%x/y)) throw new Refusal(at, "an expression cannot run a command", "pass its result in ENV");
     const word = code.sees(NAME);
+    if (word && UNSUPPORTED.test(word)) throw new Refusal(at, `${word} is outside the Ruby that the router supports`);
     if (!word || (RESERVED.test(word) && word !== "if" && word !== "unless")) throw code.unexpected("a value");
     code.at += word.length;
     return this.word(at, word);
@@ -69,7 +70,6 @@ class OperandReader {
 
   private word(at: number, word: string): Node {
     const { code } = this;
-    if (UNSUPPORTED.test(word)) throw new Refusal(at, `${word} is outside the Ruby that the router supports`);
     if (word === "if" || word === "unless") return this.conditional(word);
     if (word === "case") return this.case();
     if (word === "begin") return this.bodyToEnd();
