@@ -6,7 +6,8 @@ import { Scanner, SyntaxMistake } from "./scanner.ts";
 import { Section } from "./tree.ts";
 
 const SPACING = /(?:\s|#.*)*/y;
-const BLANKS = /[ \t]*/y;
+/** Text that was copied from a web page has no-break spaces. */
+const BLANKS = /[ \t\u00a0]*/y;
 const LINE_END = /[ \t]*(?:#.*)?(?:\n|$)/y;
 const SECTION_NAME = /\w+/y;
 const BARE_NAME = /[^\s]+/y;

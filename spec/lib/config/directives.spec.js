@@ -24,6 +24,7 @@ describe("the grammar", () => {
     ["CR", SAMPLE.replaceAll("\n", "\r")],
     ["a BOM", `\ufeff${SAMPLE}`],
     ["tabs, trailing blanks and empty lines", SAMPLE.replaceAll("  ", "\t").replaceAll("\n", " \t\n\n")],
+    ["no-break spaces", SAMPLE.replace("  @type ", "\u00a0@type\u00a0")],
     ["no last newline", SAMPLE.trimEnd()],
     ["Latin-1 in a comment", Buffer.from(SAMPLE, "latin1")],
   ])("reads a file with %s like a clean one", async (_, text) => {
