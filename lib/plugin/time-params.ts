@@ -94,8 +94,8 @@ export function timeReader(settings: Partial<TimeReadingSettings>, usualType: Ti
   return new TimeReader([epoch(type === "unixtime"), ...stated, freeForm(zone)], ANY_TIME, true);
 }
 
-/** `20230405` and `20230405060708` are dates, as no count since 1970 has that many digits in our times. */
+/** `20230405`, `202304050607` and `20230405060708` are dates, as no count since 1970 has that many digits in our times. */
 function compactDate(zone: Zone): TimeSpelling {
   const read = freeForm(zone);
-  return (source, start, end) => (end - start === 8 || end - start === 14 ? read(source, start, end) : undefined);
+  return (source, start, end) => ([8, 12, 14].includes(end - start) ? read(source, start, end) : undefined);
 }

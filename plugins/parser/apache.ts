@@ -6,6 +6,8 @@ export const ACCESS_LOG = {
   userAndTime: String.raw`(?<user>[^ ]*) \[(?<time>[^\]]*)\]`,
   /** `path` is what stands between the method and the closing quote. */
   requestAndResult: (path: string) => String.raw`"(?<method>\S+)(?: +${path})?" (?<code>[^ ]*) (?<size>[^ ]*)`,
+  /** A path that may hold spaces, and the protocol. Each run of spaces is taken whole, or a long one would take ages. */
+  pathAndProtocol: (path: string) => String.raw`(?! )(?<path>${path})(?:(?<! ) +\S*)?`,
   refererAndAgent: (text: string) => `"(?<referer>${text})" "(?<agent>${text})"`,
 };
 

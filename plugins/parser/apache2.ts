@@ -1,9 +1,9 @@
 import { BadInput, CaptureWriter, defineParser, parserParams, RecordWriter, Regex } from "../../lib/index.ts";
 import { ACCESS_LOG } from "./apache.ts";
 
-const { timeFormat, userAndTime, requestAndResult, refererAndAgent } = ACCESS_LOG;
+const { timeFormat, userAndTime, requestAndResult, pathAndProtocol, refererAndAgent } = ACCESS_LOG;
 // Apache writes a quote inside a field as \".
-const request = requestAndResult(String.raw`(?<path>[^"]*?(?:(?<=\\)"[^"]*?)*?)(?: +\S*)?`);
+const request = requestAndResult(pathAndProtocol(String.raw`[^"]*?(?:(?<=\\)"[^"]*?)*?`));
 const headers = refererAndAgent(String.raw`[^"]*(?:(?<=\\)"[^"]*)*`);
 const EXPRESSION = `^(?<host>[^ ]*) [^ ]* ${userAndTime} ${request}(?: ${headers})?$`;
 
@@ -26,6 +26,7 @@ export default defineParser({
       column: records.column(name, name === "code" || name === "size" ? { name: "integer" } : undefined),
       index: regex.groups.find((group) => group.name === name)?.index as number,
       dashIsNull: name !== "method" && name !== "path" && name !== "time",
+      zeroIsNull: name === "code",
     }));
     return {
       ...records.traits,
@@ -34,9 +35,14 @@ export default defineParser({
         const match = regex.exec(captures.subjectOf(text));
         if (!match) throw new BadInput("the text does not match Apache's access log format");
         records.start(events);
-        for (const { column, index, dashIsNull } of fields) {
+        for (const { column, index, dashIsNull, zeroIsNull } of fields) {
           const value = match[index];
-          if (value === undefined || (dashIsNull && value === "-")) records.value(column, null);
+          if (
+            value === undefined ||
+            (dashIsNull && value === "-") ||
+            (zeroIsNull && (value === "0" || value === "000"))
+          )
+            records.value(column, null);
           else captures.add(column, value);
         }
         records.finish(tag, time);

@@ -12,11 +12,22 @@ import {
 
 const STRING_OR_BARE_DASH = /"[^"\\]*(?:\\.[^"\\]*)*"?|-(?=\s*[,}\]])/gs;
 
-/** The text with `null` for each `-` that stands for a value, or undefined if it has none. */
-function withoutBareDashes({ source, start, end }: Span): Span | undefined {
+function withJsonEscapes(text: string): string {
+  return text.replace(/\\x([0-9A-F]{2})|\\./gis, (sequence, hex?: string) => {
+    if (!hex) return sequence;
+    return hex < "80" ? `\\u00${hex}` : String.fromCharCode(Number.parseInt(hex, 16));
+  });
+}
+
+/** nginx's logs are JSON, but for `\x22` in strings and a bare `-` for a missing number. Undefined if it has neither. */
+function mendNginx({ source, start, end }: Span): { mended: Span; hadDash: boolean } | undefined {
   const text = source.buffer.toString("latin1", start, end);
-  const mended = text.replace(STRING_OR_BARE_DASH, (token) => (token === "-" ? "null" : token));
-  return mended.length === text.length ? undefined : spanOf(Buffer.from(mended, "latin1"));
+  let hadDash = false;
+  const mended = text.replace(STRING_OR_BARE_DASH, (token) => {
+    hadDash ||= token === "-";
+    return token === "-" ? "null" : withJsonEscapes(token);
+  });
+  return mended === text ? undefined : { mended: spanOf(Buffer.from(mended, "latin1")), hadDash };
 }
 
 export default defineParser({
@@ -37,12 +48,12 @@ export default defineParser({
         try {
           addJsonRecords(text, records.into(events), tag, time);
         } catch (error) {
-          const mended = messageOf(error).includes("expected a digit") && withoutBareDashes(text);
-          if (!mended) throw error;
-          if (!settings.dash_as_null)
+          const nginx = /expected (?:a digit|an escape)/.test(messageOf(error)) && mendNginx(text);
+          if (!nginx) throw error;
+          if (nginx.hadDash && !settings.dash_as_null)
             throw new BadInput(`${messageOf(error)}; set dash_as_null true to read a bare - as null`);
           events.rewind({ count, size });
-          addJsonRecords(mended, records.into(events), tag, time);
+          addJsonRecords(nginx.mended, records.into(events), tag, time);
         }
       },
     };

@@ -1,8 +1,8 @@
 import { defineParser, regexParser } from "../../lib/index.ts";
 import { ACCESS_LOG, presetParams } from "./apache.ts";
 
-const { timeFormat, userAndTime, requestAndResult, refererAndAgent } = ACCESS_LOG;
-const request = requestAndResult(String.raw`(?<path>[^"]*?)(?: +\S*)?`);
+const { timeFormat, userAndTime, requestAndResult, pathAndProtocol, refererAndAgent } = ACCESS_LOG;
+const request = requestAndResult(pathAndProtocol('[^"]*?'));
 const headers = String.raw`${refererAndAgent('[^"]*')}(?:\s+"?(?<http_x_forwarded_for>[^"]*)"?)?`;
 
 export default defineParser({

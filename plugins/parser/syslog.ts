@@ -162,7 +162,8 @@ class SyslogReader {
   private addTime(start: number, end: number): void {
     const { records, columns } = this.dialect;
     if (this.dialect === this.rfc5424 && end === start + 1 && this.byteAt(start) === DASH) return;
-    if (this.settings.keep_time_key) records.value(columns.time, this.source.text(start, end).replace(/ +/g, " "));
+    if (this.settings.keep_time_key && !this.stringEngine)
+      records.value(columns.time, this.source.text(start, end).replace(/ +/g, " "));
     else this.add(columns.time, start, end);
   }
 

@@ -3,7 +3,7 @@
 import type { Text } from "../../event/text.ts";
 
 const STAND_IN_BASE = 0xdc00;
-const STAND_IN = /([\udc80-\udcff])/u;
+const STAND_IN = /([\udc80-\udcff]+)/u;
 
 /** Over one character for each byte: a run of well-formed sequences, or else one invalid byte. */
 const SEQUENCES =
@@ -21,10 +21,8 @@ export function decodeRaw(text: Text): string {
 }
 
 export function encodeRaw(text: string): Buffer {
-  const pieces = text.split(STAND_IN);
-  return Buffer.concat(
-    pieces.map((piece, index) => (index % 2 ? Buffer.of(piece.charCodeAt(0) - STAND_IN_BASE) : Buffer.from(piece))),
-  );
+  // Latin-1 keeps each stand-in's low byte.
+  return Buffer.concat(text.split(STAND_IN).map((piece, index) => Buffer.from(piece, index % 2 ? "latin1" : "utf8")));
 }
 
 export const hasStandIns = (text: string): boolean => STAND_IN.test(text);

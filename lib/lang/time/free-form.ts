@@ -30,7 +30,7 @@ const DATES = [
   // As in Ruby, a date that ends in its year starts with its day, and three short numbers start with the year.
   String.raw`(?<!\d)(?<day>\d\d?)[-/.](?<month>\d\d?)[-/.](?<year>\d{4})(?!\d)`,
   String.raw`(?<!\d)(?<year>\d\d)[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?!\d)`,
-  String.raw`(?<!\d)(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)(?!\d)`,
+  String.raw`(?<!\d)(?<year>\d{4}|\d\d)(?<month>\d\d)(?<day>\d\d)(?!\d)`,
   String.raw`(?<!\d)(?<year>\d{4})[-/](?<month>\d\d?)(?!\d)`,
   String.raw`(?<!\d)(?<month>\d\d?)/(?<day>\d\d?)(?!\d)`,
 ].map((source) => new RegExp(source, "i"));
@@ -46,7 +46,8 @@ function zoneIn(text: string, usualZone: Zone): number | Zone | undefined {
 
 /** Fills `parts`. Unlike Ruby it wants every word explained, so that prose is never taken for a time. */
 function readWords(text: string, usualZone: Zone): boolean {
-  let rest = text.replace(/\(.*\)/, " ").replace(WEEKDAY, " ");
+  // A comment in parentheses, and the monotonic clock that Go appends, say nothing of the moment.
+  let rest = text.replace(/\(.*\)| m=[-+][\d.]+$/, " ").replace(WEEKDAY, " ");
   const take = (patterns: readonly RegExp[]) => {
     const pattern = patterns.find((candidate) => candidate.test(rest));
     const groups = pattern?.exec(rest)?.groups;
@@ -55,7 +56,8 @@ function readWords(text: string, usualZone: Zone): boolean {
   };
   const clock = take(CLOCKS);
   const date = take(DATES);
-  if (!clock && !date) return false;
+  // Six digits by themselves are more likely a count.
+  if (!clock && (!date || /^\s*\d{6}\s*$/.test(text))) return false;
   const { hour, minute, second, fraction, half, zone } = clock ?? {};
   const { year = date && take([/(?<!\d)(?<year>\d{4})(?!\d)/])?.year, month, day } = date ?? {};
   parts.reset();

@@ -14,6 +14,11 @@ describe("json", () => {
     expect(() => strict.record(PROXIED)).toThrow("set dash_as_null true");
     expect(() => strict.record('{"n":-x}')).toThrow(/found "x}"$/);
   });
+
+  test("reads the escapes that nginx writes without escape=json", async () => {
+    const parser = await openParser("@type json");
+    expect(parser.record(String.raw`{"agent":"\x22caf\xC3\xA9\x22 \x5C \\x41"}`)).toEqual({ agent: '"café" \\ \\x41' });
+  });
 });
 
 describe("csv", () => {
