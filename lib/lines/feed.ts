@@ -20,6 +20,8 @@ export interface FeedOptions extends ParsingOptions {
   /** Takes the place of lines. */
   readonly framing?: Framing | undefined;
   readonly encoding?: Encoding | undefined;
+  /** Nobody waits for a receipt, so small reads may wait a moment for others, to share a write and a sync. */
+  readonly lingers?: boolean | undefined;
   /** Hands each message on as it came, with its line ending. */
   readonly verbatim?: boolean | undefined;
   /** The most bytes that a message may hold. A longer one is rejected, and only its start is kept. */
@@ -33,6 +35,8 @@ export interface FeedOptions extends ParsingOptions {
 }
 
 const USUAL_LIMIT = 16 << 20;
+const LINGER_MS = 10;
+const WORTH_A_WRITE = 32 << 10;
 const KEPT_OF_LONG_MESSAGE = 1024;
 /** Without a first line to go by, all the lines in hand are parsed again at each new one. */
 const MOST_LINES_ON_TRIAL = 1000;
@@ -61,6 +65,7 @@ export class LineFeed {
   private readonly decoded = new Writer();
   private readonly datagrams = new Messages();
   private readonly datagramBytes = new Writer();
+  private lingering: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly context: Context,
@@ -121,7 +126,8 @@ export class LineFeed {
         paused = wait !== undefined;
         if (wait) return wait;
         stream.take(inbox);
-        submit();
+        if (this.options.lingers && router.events.size < WORTH_A_WRITE) this.linger();
+        else submit();
         timer?.refresh();
         return undefined;
       });
@@ -134,7 +140,7 @@ export class LineFeed {
     return stored;
   }
 
-  /** Takes a message that needs no framing. Those of one turn of the event loop are parsed together, and submitted. */
+  /** Takes a message that needs no framing. Those that come close together are parsed together, and submitted. */
   datagram({ source, start, end }: Span, origin: Origin): void {
     const { datagrams, datagramBytes } = this;
     if (end - start > this.limit) {
@@ -142,13 +148,20 @@ export class LineFeed {
       this.context.router.submit();
       return;
     }
-    if (datagrams.count === 0) setImmediate(() => this.flushDatagrams());
     datagrams.add(origin, datagramBytes.length, datagramBytes.length + end - start, 0);
     datagramBytes.copy(source, start, end);
+    if (datagramBytes.length < 8 * WORTH_A_WRITE) this.linger();
+    else this.flushDatagrams();
+  }
+
+  private linger(): void {
+    this.lingering ??= setTimeout(() => this.flushDatagrams(), LINGER_MS);
   }
 
   /** An input that takes datagrams calls this as it closes. */
   flushDatagrams(): Promise<unknown> {
+    clearTimeout(this.lingering);
+    this.lingering = undefined;
     this.datagrams.source = this.datagramBytes.bytes;
     this.deliver(this.datagrams);
     this.datagramBytes.release();

@@ -18,5 +18,5 @@ export const messageParams = {
 };
 
 export function parsingOf({ parse, extract }: Settings<typeof messageParams>): FeedOptions {
-  return { parser: parse, parse: parseThenEdit(parse, extractor(extract)) };
+  return { parser: parse, parse: parseThenEdit(parse, extractor(extract)), lingers: true };
 }

@@ -61,6 +61,7 @@ export default defineInput({
       parser: stated.parse,
       parse: priorities.before(stated.parse),
       framing: stated.frame_type === "octet_count" ? octetCounted : traditionalFraming(stated.delimiter),
+      lingers: true,
       emitUnmatched: stated.emit_unmatched_lines,
       unmatchedTag: `${tag}.unmatched`,
     });
