@@ -66,12 +66,28 @@ export type { FeedOptions, LineFeed, LineStream } from "./lines/feed.ts";
 export type { Framer, Framing, Unread } from "./lines/framing.ts";
 export type { Message, Origin } from "./lines/messages.ts";
 export { lineInputParams } from "./lines/params.ts";
+// Metrics
+export {
+  addValue,
+  bucketsOf,
+  difference,
+  layoutOf,
+  listIn,
+  type Metric,
+  type MetricType,
+  metricTypeOf,
+  metricValueOf,
+  numberIn,
+  readMetric,
+  singleValue,
+} from "./metrics/shape.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";
 export { type ForwardMessage, readForwardMessage } from "./net/forward-message.ts";
 export { readHeaders } from "./net/headers.ts";
 export { hostNameOf } from "./net/host-names.ts";
+export { auth, authSections } from "./net/http-auth.ts";
 export {
   basicAuth,
   escapeHeader,
@@ -121,7 +137,7 @@ export const loadLines = () => import("./lines/index.ts");
 export type { Command } from "./commands/command.ts";
 export { DatagramServer } from "./net/datagram-server.ts";
 export { parseThenEdit } from "./parse/then-edit.ts";
-export { type EventTemplate, readPath, vectorParam } from "./plugin/vector-params.ts";
+export { type EventTemplate, readPath, readTemplate, vectorParam } from "./plugin/vector-params.ts";
 export { type Condition, vrlParam } from "./plugin/vrl-params.ts";
 // Remembering earlier events
 export { type Ending, HeldGroups, holdingParams, keyLimitParams } from "./state/groups.ts";

@@ -26,7 +26,7 @@ export function readPath(text: string): Field {
 /** Undefined if the event lacks a field that the template names. */
 export type EventTemplate = (event: Event) => string | undefined;
 
-function readTemplate(text: string): EventTemplate {
+export function readTemplate(text: string): EventTemplate {
   const pieces = text.split(/\{\{(.*?)\}\}/).map((piece, index): EventTemplate => {
     if (index % 2 === 0) return piece.includes("%") ? strftime(piece, Zone.utc) : () => piece;
     const field = readPath(piece.trim());

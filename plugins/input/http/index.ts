@@ -1,5 +1,7 @@
 import Koa from "koa";
 import {
+  auth,
+  authSections,
   BadInput,
   type Context,
   checkTag,
@@ -16,7 +18,6 @@ import {
   TooLarge,
   timeFromEpoch,
 } from "../../../lib/index.ts";
-import { auth, authSections } from "./auth.ts";
 import { cors } from "./cors.ts";
 import { TakenRequests } from "./idempotency.ts";
 import { type Fields, type Payload, parseQuery, readPayload } from "./payload.ts";

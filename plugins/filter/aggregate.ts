@@ -1,21 +1,26 @@
 import { LRUCache } from "lru-cache";
 import {
-  BadInput,
+  addValue,
   defineFilter,
+  difference,
   type Event,
   type EventTime,
   float,
   HeldGroups,
   holdingParams,
   keyOf,
+  layoutOf,
+  type MetricType,
+  metricTypeOf,
+  metricValueOf,
+  numberIn,
   numberOf,
   param,
   toText,
   type ValueMap,
   vectorParam,
   weigh,
-} from "../../../lib/index.ts";
-import { addValue, difference, isSound, layoutOf, type MetricType, metricTypeOf, numberIn } from "./metric.ts";
+} from "../../lib/index.ts";
 
 const MODES = ["Auto", "Sum", "Latest", "Count", "Diff", "Max", "Min", "Mean", "Stdev"] as const;
 type Mode = (typeof MODES)[number];
@@ -92,8 +97,7 @@ export default defineFilter({
     });
 
     function keyFor(event: Event, type: MetricType): string {
-      const value = event.get(type);
-      if (!isSound(type, value)) throw new BadInput(`the metric's ${type} lacks a part, or has one of the wrong kind`);
+      const value = metricValueOf(event, type);
       return keyOf(event, SERIES_FIELDS, `${layoutOf(type, value)} ${event.tag}`);
     }
 

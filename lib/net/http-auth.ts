@@ -1,13 +1,11 @@
 import type Koa from "koa";
-import {
-  basicAuth,
-  type Log,
-  param,
-  peerAddress,
-  SettingError,
-  type Settings,
-  sameSecret,
-} from "../../../lib/index.ts";
+import type { Log } from "../base/log.ts";
+import type { Settings } from "../config/param.ts";
+import { param } from "../config/params.ts";
+import { SettingError } from "../config/problems.ts";
+import { basicAuth } from "./http-client.ts";
+import { sameSecret } from "./secrets.ts";
+import { peerAddress } from "./tcp-server.ts";
 
 const authParams = {
   method: param.choice("The scheme.", ["basic", "bearer"]).default("basic"),
@@ -33,15 +31,19 @@ function headerOf({ method, username, password, token }: Settings<typeof authPar
 /** The scheme's name may come in any case. */
 const normal = (header: string) => header.replace(/^(\w+) +/, (_, scheme: string) => `${scheme.toLowerCase()} `);
 
-export function auth(sections: readonly Settings<typeof authParams>[], log: Log): Koa.Middleware {
+/** For an input, a GET is open: it takes no events, and load balancers carry no credentials. */
+export function auth(
+  sections: readonly Settings<typeof authParams>[],
+  log: Log,
+  openMethods = ["GET", "HEAD"],
+): Koa.Middleware {
   const accepted = sections.map((section) => normal(headerOf(section)));
   const challenges = [
     ...new Set(sections.map(({ method }) => `${method === "basic" ? "Basic" : "Bearer"} realm="router"`)),
   ];
   return (ctx, next) => {
     const given = normal(ctx.get("authorization"));
-    // A GET takes no events, and load balancers carry no credentials.
-    if (ctx.method === "GET" || ctx.method === "HEAD" || accepted.some((header) => sameSecret(given, header))) {
+    if (openMethods.includes(ctx.method) || accepted.some((header) => sameSecret(given, header))) {
       // So that `add_http_headers` cannot copy the secret into records.
       delete ctx.req.headers.authorization;
       return next();

@@ -1,5 +1,9 @@
 // A metric in Vector's shape: a record with `name`, `kind`, and one key that names its type and holds its value.
-import { addUnique, type Event, float, numberOf, spell, type Value, type ValueMap } from "../../../lib/index.ts";
+import { BadInput } from "../event/bad-input.ts";
+import type { Event } from "../event/event.ts";
+import { float, type Value, type ValueMap } from "../event/value.ts";
+import { spell } from "../state/kept.ts";
+import { addUnique, numberOf } from "../state/values.ts";
 
 const TYPES = ["counter", "gauge", "set", "distribution", "aggregated_histogram", "aggregated_summary"] as const;
 export type MetricType = (typeof TYPES)[number];
@@ -8,12 +12,12 @@ export function metricTypeOf(event: Event): MetricType | undefined {
   return event.has("name") ? TYPES.find((type) => event.has(type)) : undefined;
 }
 
-const listIn = (value: ValueMap, key: string) => value.get(key) as Value[];
-const bucketsOf = (value: ValueMap) => listIn(value, "buckets") as ValueMap[];
+export const listIn = (value: ValueMap, key: string) => value.get(key) as Value[];
+export const bucketsOf = (value: ValueMap) => listIn(value, "buckets") as ValueMap[];
 export const numberIn = (value: ValueMap, key = "value"): number => numberOf(value.get(key)) ?? Number.NaN;
 
 /** Whether the value has all that its type needs. */
-export function isSound(type: MetricType, value: Value | undefined): value is ValueMap {
+function isSound(type: MetricType, value: Value | undefined): value is ValueMap {
   const has = (map: Value, ...keys: string[]) =>
     map instanceof Map && keys.every((key) => numberOf(map.get(key)) !== undefined);
   if (!(value instanceof Map)) return false;
@@ -22,6 +26,34 @@ export function isSound(type: MetricType, value: Value | undefined): value is Va
   if (type === "aggregated_summary") return has(value, "count", "sum");
   const buckets = value.get("buckets");
   return has(value, "count", "sum") && Array.isArray(buckets) && buckets.every((bucket) => has(bucket, "count"));
+}
+
+/** What the metric holds under the name of its type. */
+export function metricValueOf(event: Event, type: MetricType): ValueMap {
+  const value = event.get(type);
+  if (!isSound(type, value)) throw new BadInput(`the metric's ${type} lacks a part, or has one of the wrong kind`);
+  return value;
+}
+
+export interface Metric {
+  readonly name: string;
+  readonly incremental: boolean;
+  readonly type: MetricType;
+  readonly value: ValueMap;
+}
+
+/** For an event that has to be a metric. Says why if it is none. */
+export function readMetric(event: Event): Metric {
+  const [name, kind, type] = [event.get("name"), event.get("kind"), metricTypeOf(event)];
+  if (typeof name !== "string" || name === "") throw new BadInput("a metric needs a name");
+  if (kind !== "incremental" && kind !== "absolute") throw new BadInput("a metric's kind is incremental or absolute");
+  if (!type) throw new BadInput(`a metric needs one of ${TYPES.join(", ")}`);
+  return { name, incremental: kind === "incremental", type, value: metricValueOf(event, type) };
+}
+
+/** A tag may have several values, or none. Where only one fits, it is the last that is not null. */
+export function singleValue(tag: Value): Value {
+  return Array.isArray(tag) ? (tag.findLast((value) => value !== null) ?? null) : tag;
 }
 
 /** Equal for two values that can be added. */
