@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 
 /** Marks the process that `--daemon` started, and its workers. */
 const DETACHED = "ROUTER_DETACHED";
@@ -15,13 +16,20 @@ export interface ProcessFlags {
 
 const idOrName = (text: string) => (/^\d+$/.test(text) ? Number(text) : text);
 
+/** Gives up root's groups for the user's. */
+function joinGroupsOf(user: string | number): void {
+  // Node tells only of the effective user.
+  process.seteuid?.(user);
+  const { username, gid } = userInfo();
+  process.seteuid?.(0);
+  (process as { initgroups?(user: string, group: number): void }).initgroups?.(username, gid);
+  process.setgid?.(gid);
+}
+
 export function changeIdentity({ user, group, umask }: ProcessFlags): void {
   if (umask !== undefined) process.umask(umask);
-  if (user && process.getuid?.() === 0) {
-    // Root's groups must not outlast root. Without --group, the user's own is taken to have the user's name.
-    process.setgroups?.([]);
-    process.setgid?.(idOrName(group ?? user));
-  } else if (group) process.setgid?.(idOrName(group));
+  if (user && process.getuid?.() === 0) joinGroupsOf(idOrName(user));
+  if (group) process.setgid?.(idOrName(group));
   if (user) process.setuid?.(idOrName(user));
 }
 
