@@ -97,7 +97,9 @@ export async function openTransformer(settings: Settings<typeof transformerParam
     throw new SettingError("keep_keys", "keep_keys works only on a renewed record", "add renew_record true");
   const fieldsAsNames = reform !== undefined;
   const ruby = settings.enable_ruby ? await import("../lang/ruby/index.ts") : undefined;
-  const program = ruby && new ruby.Program({ fieldsAsNames });
+  const onOldName = (name: string) =>
+    log.warn('a bare name is read as in v0.12, as record["name"]; events without that field will fail', { name });
+  const program = ruby && new ruby.Program({ fieldsAsNames, onOldName });
   const placeholders = new Placeholders(program, settings.auto_typecast, fieldsAsNames, log);
   const stated = new Map([...(reform?.fields ?? []), ...record.flatMap((section) => [...section.settings])]);
   const makeTag = reform && placeholders.text(reform.tag.text ?? "", reform.tag.position);

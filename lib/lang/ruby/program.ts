@@ -14,13 +14,15 @@ import type { Code, Surroundings, Variable } from "./scope.ts";
 import { constantText } from "./syntax/literals.ts";
 import { Parser } from "./syntax/parser.ts";
 import { type Node, Refusal } from "./syntax/tree.ts";
-import { type Ruby, Time } from "./values.ts";
+import { type Ruby, RubyError, Time } from "./values.ts";
 
 export interface ProgramOptions {
   /** `time` is Fluentd's EventTime, which acts as its seconds, and not a `Time`. */
   readonly eventTime?: boolean;
   /** As in `record_reformer`: `tags` is `tag_parts`, and a name that nothing else has is the field of that name. */
   readonly fieldsAsNames?: boolean;
+  /** Allows v0.12's `${key}` for `record["key"]`, and is told of each. An event without the field fails, as in v1. */
+  readonly onOldName?: (name: string) => void;
   /** More names, such as `@logstash_dateformat`. */
   readonly constants?: Readonly<Record<string, string>>;
   /** Where `tag_parts` splits the tag, if not at dots. */
@@ -32,6 +34,10 @@ const TAG_LISTS = new Map<string, (parts: string[]) => string[]>([
   ["tag_prefix", (parts) => parts.map((_, index) => parts.slice(0, index + 1).join("."))],
   ["tag_suffix", (parts) => parts.map((_, index) => parts.slice(index).join("."))],
 ]);
+
+/** Ruby's own functions that take no argument, and its other kinds of name. */
+const NEVER_A_FIELD =
+  /^(?:binding|caller|exit|abort|fork|gets|puts|sleep|system|exec|\w*(?:methods|_variables))$|^__|\W/;
 
 function freeze(value: Ruby): void {
   if (!(Array.isArray(value) || value instanceof Map) || Object.isFrozen(value)) return;
@@ -135,7 +141,15 @@ export class Program {
     const value = this.prepared.has(name) ? this.prepared.get(name)?.value : constants.get(name);
     if (value !== undefined) return () => value;
     const field = Field.of(name);
-    return options.fieldsAsNames ? () => record.read(name, field) ?? null : undefined;
+    if (NEVER_A_FIELD.test(name)) return undefined;
+    if (options.fieldsAsNames) return () => record.read(name, field) ?? null;
+    if (!options.onOldName || !/^[a-z]/.test(name)) return undefined;
+    options.onOldName(name);
+    return () => {
+      const value = record.read(name, field);
+      if (value === undefined) throw new RubyError("NameError", `undefined local variable or method '${name}'`);
+      return value;
+    };
   }
 
   /** One for all of an event's expressions, as `time.utc` changes it for those that follow. */

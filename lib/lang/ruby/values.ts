@@ -57,6 +57,13 @@ export class Range {
   ) {}
 }
 
+/** `Hash.new(usual)`. */
+export class HashWithDefault extends Map<Ruby, Ruby> {
+  constructor(readonly usual: Ruby) {
+    super();
+  }
+}
+
 export class Match {
   constructor(
     readonly regex: Regex,

@@ -45,6 +45,16 @@ describe("record_transformer", () => {
     expect(router.deadLetters()[0].record).toEqual({ n: 0 });
   });
 
+  test("v0.12's bare name is the field of that name, with a warning, and fails without it", async () => {
+    const router = await withFilter(`@type record_transformer\nenable_ruby\n${record("b ${verb.upcase}")}`);
+    await router.emit("a", [{ verb: "get" }, {}]);
+    expect(router.records()).toEqual([{ verb: "get", b: "GET" }]);
+    expect(router.log.join("")).toContain("a bare name is read as in v0.12");
+    expect(
+      await refusalOf(`<filter a>\n@type record_transformer\nenable_ruby\n${record("b ${exit}")}\n</filter>`),
+    ).toContain("nothing is called exit");
+  });
+
   test("renew_time_key reads numbers and dates, and refuses the rest", async () => {
     const router = await withFilter("@type record_transformer\nrenew_time_key at");
     await router.emit("a", [{ at: "2021-03-04T05:06:07.5Z" }, { at: 1_600_000_000_250 }, { at: "soon" }]);

@@ -13,6 +13,7 @@ import {
   type Block,
   classOf,
   type Hash,
+  HashWithDefault,
   Range,
   type Ruby,
   RubyError,
@@ -180,7 +181,7 @@ const withKeys = (hash: Hash, block: Block) => new Map(Array.from(hash, ([key, v
 const isPresent: Block = (_, value) => value !== null;
 
 export const hashMethods: Methods<Hash> = {
-  "[](1)": (self, key) => self.get(key),
+  "[](1)": (self, key) => (self instanceof HashWithDefault && !self.has(key) ? self.usual : self.get(key)),
   "dig(1+)": dig,
   "fetch(1)": (self, key) => orElse(self.get(key), () => missing("KeyError", key)),
   "fetch(2)": (self, key, usual) => orElse(self.get(key), () => usual),

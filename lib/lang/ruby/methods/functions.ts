@@ -14,7 +14,18 @@ import { escapeRegex, group, regexOf } from "../matching.ts";
 import { strictFloat, strictInteger } from "../numbers.ts";
 import { run, spend } from "../run-state.ts";
 import { sprintf } from "../sprintf.ts";
-import { asArray, asCount, asIndex, asNumber, asString, Range, type Ruby, RubyClass, RubyError } from "../values.ts";
+import {
+  asArray,
+  asCount,
+  asIndex,
+  asNumber,
+  asString,
+  HashWithDefault,
+  Range,
+  type Ruby,
+  RubyClass,
+  RubyError,
+} from "../values.ts";
 import { hashOf, itemsOf } from "./enumerable.ts";
 import { rationalOperators, toRational } from "./rational.ts";
 import type { Methods } from "./table.ts";
@@ -81,7 +92,7 @@ export const functions: Methods<null> = {
   // What a library would offer is either here already, or refused where it is used.
   "require(1)": () => true,
 
-  "Hash.new": () => new Map(),
+  "Hash.new(0-1)": (_, usual = null) => new HashWithDefault(usual),
   "Hash.[](1)": (_, pairs) => (pairs instanceof Map ? new Map(pairs) : hashOf(asArray(pairs))),
   "Array.new": () => [],
   "String.new(0-1)": (_, text = "") => asString(text),
