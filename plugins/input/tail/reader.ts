@@ -138,6 +138,10 @@ export class Reader implements Listener {
   private awaitsTruncation(file: TailedFile, tracker: Tracker): boolean {
     const original = this.roster.byPath.get(familyOf(file.path));
     if (!original || original === file || file.rotated) return false;
+    if (file.isDeleted) {
+      tracker.displaced.add(file);
+      return true;
+    }
     if (mayBeCopy(file, original)) return true;
     if (original.check()) return false;
     tracker.displaced.add(original);

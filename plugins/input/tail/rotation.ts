@@ -7,13 +7,15 @@ import { isArchive, unrotated } from "./paths.ts";
 import type { Roster } from "./roster.ts";
 
 /** A copy may be a little older than the original's last change, which came between the copying and the truncation. */
-const COPY_LAG_MS = 5000;
+export const COPY_LAG_MS = 5000;
 
 export interface LastSeen {
   readonly location: string;
   readonly inode: bigint;
   /** When it had last been seen to change. */
   readonly since: number;
+  /** An archive whose content last changed before this time holds nothing new. */
+  readonly archivesSince: number;
 }
 
 /** Opens the file that `stats` describes, at its start. Undefined if it has gone again. */
@@ -74,12 +76,13 @@ export class Rotation {
    * The rotated forms of `location` whose content was never seen, oldest first: those born after `since`, and the
    * departed file's own inode if that was truncated and filled again.
    */
-  missed({ location, inode, since }: LastSeen, folders: Folders): Sibling[] {
+  missed({ location, inode, since, archivesSince }: LastSeen, folders: Folders): Sibling[] {
     const isNew = (stats: BigIntStats) => !this.roster.fileWith(stats) && !this.roster.goneWith(stats);
     return folders.family(location).filter(({ location: other, stats }) => {
-      if (other === location || unrotated(other) !== location || stats.mtimeMs < since) return false;
+      if (other === location || unrotated(other) !== location) return false;
       // An archive is born when it is compressed, which says nothing of its content.
-      return isArchive(other) || (isNew(stats) && (stats.ino === inode || (birthOf(stats) || since) >= since));
+      if (isArchive(other)) return stats.mtimeMs >= archivesSince;
+      return stats.mtimeMs >= since && isNew(stats) && (stats.ino === inode || (birthOf(stats) || since) >= since);
     });
   }
 }

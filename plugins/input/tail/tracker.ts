@@ -5,10 +5,10 @@ import type { Archives } from "./archives.ts";
 import { type Source, TailedFile } from "./file.ts";
 import { Folders, type Sibling } from "./folders.ts";
 import { birthOf, isSameInode, type Position, type Progress, statOf } from "./identity.ts";
-import { isArchive, type Matches, type Paths } from "./paths.ts";
+import { familyOf, isArchive, type Matches, type Paths } from "./paths.ts";
 import type { Saved } from "./position-format.ts";
 import type { Roster } from "./roster.ts";
-import { openAtStart, Rotation } from "./rotation.ts";
+import { COPY_LAG_MS, openAtStart, Rotation } from "./rotation.ts";
 import { Vacancies } from "./vacancies.ts";
 
 export interface Listener {
@@ -135,6 +135,7 @@ export class Tracker {
     const { roster, context } = this;
     const { settings } = this.source;
     const { path, location, inode, ending } = file;
+    if (this.leaveToArchive(file)) return;
     const since = file.progress.modified;
     const found = this.rotation.follow(file, folders);
     const heldPath = roster.byPath.get(path) === file;
@@ -147,7 +148,7 @@ export class Tracker {
     if (heldPath || !ending) {
       // At the start, several files that have left one path are taken up in their order.
       if (!heldPath) file.predecessor = this.vacancies.lastAt(path);
-      const archivesSince = found ? file.progress.modified + 1 : since;
+      const archivesSince = found ? file.progress.modified + 1 : since - COPY_LAG_MS;
       this.vacancies.note(path, { location, inode, since, last: file, archivesSince });
     }
     if (found && !(file.isDeleted ? settings.close_removed : settings.close_renamed)) return;
@@ -156,6 +157,17 @@ export class Tracker {
       context.counters.drop("file gone before it was read", 1);
     }
     this.listener.finish(file);
+  }
+
+  /** A copy that was compressed before its turn is read from its archive, which is compared with the original. */
+  private leaveToArchive(file: TailedFile): boolean {
+    const { path, progress } = file;
+    const location = `${file.location}.gz`;
+    const stats = progress.offset === 0 && familyOf(path) !== path && file.isDeleted ? statOf(location) : undefined;
+    if (!stats) return false;
+    this.roster.remove(file);
+    this.archives.add(path, { location, stats }, false);
+    return true;
   }
 
   /** The file is read to its end, and then let go unless it is found at another matched path. */

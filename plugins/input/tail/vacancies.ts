@@ -8,8 +8,6 @@ import { type LastSeen, mayBeCopy, openAtStart, type Rotation } from "./rotation
 
 /** What is known of the file that was last seen at a path. */
 export interface Departure extends LastSeen {
-  /** An archive whose content last changed before this time holds nothing new. */
-  readonly archivesSince: number;
   /** The newest file that has left the path. */
   last: TailedFile | undefined;
 }
@@ -73,7 +71,7 @@ export class Vacancies {
     for (const sibling of this.rotation.missed(vacancy, folders)) {
       if (excluded.has(sibling.location)) continue;
       if (isArchive(sibling.location)) {
-        if (sibling.stats.mtimeMs >= vacancy.archivesSince) this.archives.add(path, sibling, false);
+        this.archives.add(path, sibling, false);
         continue;
       }
       const file = openAtStart(this.source, path, sibling);
