@@ -194,6 +194,14 @@ export class LineFeed {
   }
 
   /** @internal */
+  checkStart({ source, start, end }: Span, { tag }: Origin): void {
+    const { encoding, parser } = this.options;
+    if (encoding || parser.binary || end - start < 2 || ![0xfffe, 0xfeff].includes(source.view.getUint16(start)))
+      return;
+    this.context.log.warnRarely("the text is in UTF-16: set from_encoding to UTF-16LE or UTF-16BE", { tag });
+  }
+
+  /** @internal */
   rejectLong(origin: Origin, source: Bytes, start: number, end: number): void {
     const { limitSetting } = this.options;
     const reason = `the message is longer than ${this.limit} bytes${limitSetting ? ` (${limitSetting})` : ""}`;
@@ -244,6 +252,7 @@ export class LineStream implements FrameSink {
   take(unread: Unread): number {
     const { source, end } = unread;
     this.shift = this.offset - unread.start;
+    if (this.offset === 0) this.feed.checkStart(unread, this.origin);
     frames.source = source;
     let count = 0;
     try {

@@ -42,6 +42,16 @@ function openToRead(path: string): number | undefined {
   }
 }
 
+/** Undefined for a file on NFS that another machine has deleted, which being open does not prevent. */
+function statOpen(descriptor: number): BigIntStats | undefined {
+  try {
+    return fstatSync(descriptor, { bigint: true });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ESTALE") return undefined;
+    throw error;
+  }
+}
+
 /** One log's content. It stays with that content through a rename, or into the copy that is made before a truncation. */
 export class TailedFile implements Holder {
   path: string;
@@ -73,6 +83,7 @@ export class TailedFile implements Holder {
 
   /** How far it has been read. */
   private cursor: Progress;
+  private lastCheckpoint: Progress;
   private descriptor: number | undefined;
 
   constructor(
@@ -84,7 +95,7 @@ export class TailedFile implements Holder {
     this.location = location;
     this.inode = inode;
     this.born = born;
-    this.saved = this.cursor = { offset, head, headSize, tail, modified };
+    this.saved = this.cursor = this.lastCheckpoint = { offset, head, headSize, tail, modified };
     this.lines = new FileLines(source.feed, source.settings, path, offset);
     this.throttle = source.throttleFor(path);
   }
@@ -106,19 +117,16 @@ export class TailedFile implements Holder {
     return this.rotated ? 2 : Math.sign(this.unread);
   }
 
-  get isOpen(): boolean {
-    return this.descriptor !== undefined;
-  }
-
   get isDeleted(): boolean {
-    return this.descriptor !== undefined && fstatSync(this.descriptor).nlink === 0;
+    return this.descriptor !== undefined && (statOpen(this.descriptor)?.nlink ?? 0n) === 0n;
   }
 
   /** Whether its content is still where it was. */
   check(): boolean {
     if (this.descriptor === undefined) return this.moveTo(this.location);
     this.source.descriptors.use(this);
-    return this.fits(this.descriptor, fstatSync(this.descriptor, { bigint: true }));
+    const stats = statOpen(this.descriptor);
+    return stats !== undefined && this.fits(this.descriptor, stats);
   }
 
   /** Goes on in the file at `path`, if that is this inode or is to be taken for a copy, and holds what has been read. */
@@ -174,9 +182,15 @@ export class TailedFile implements Holder {
 
   /** Forgets what was read after `progress`. */
   restart(progress = this.saved): void {
-    this.saved = this.cursor = progress;
-    this.lines = new FileLines(this.source.feed, this.source.settings, this.path, progress.offset);
+    this.saved = this.lastCheckpoint = progress;
     this.finished = false;
+    this.forgetHeldText();
+  }
+
+  /** Goes back to before the text that has not become events yet. */
+  forgetHeldText(): void {
+    this.cursor = this.lastCheckpoint;
+    this.lines = new FileLines(this.source.feed, this.source.settings, this.path, this.cursor.offset);
   }
 
   /** The checksum of the bytes before `offset`, if the file is still there and that long. */
@@ -199,6 +213,12 @@ export class TailedFile implements Holder {
     if (end === start) this.size = offset;
     else this.activeAt = performance.now();
     const lines = this.lines.take(block, start, end);
+    const before = end - (this.cursor.offset - this.lines.settled);
+    // From the block where it can be, as the file may be truncated by now.
+    if (before >= Math.min(this.lines.settled, TAIL_SIZE)) {
+      const tail = crc32(block.buffer.subarray(Math.max(0, before - TAIL_SIZE), before));
+      this.lastCheckpoint = { ...this.cursor, offset: this.lines.settled, tail };
+    }
     this.throttle?.spend(end - start, lines);
     return true;
   }
@@ -206,9 +226,10 @@ export class TailedFile implements Holder {
   /** What `saved` becomes once the events so far have their receipt. */
   checkpoint(): Progress {
     const { settled } = this.lines;
-    if (settled === this.cursor.offset) return this.cursor;
-    const tail = settled === this.saved.offset ? undefined : this.tailAt(settled);
-    return tail === undefined ? this.saved : { ...this.cursor, offset: settled, tail };
+    const known = [this.cursor, this.lastCheckpoint].find(({ offset }) => offset === settled);
+    const tail = known?.tail ?? this.tailAt(settled);
+    if (tail !== undefined) this.lastCheckpoint = { ...this.cursor, offset: settled, tail };
+    return this.lastCheckpoint;
   }
 
   close(): void {

@@ -11,7 +11,7 @@ import { Reader } from "./reader.ts";
 import { Roster } from "./roster.ts";
 import { Soon } from "./soon.ts";
 import { Tracker } from "./tracker.ts";
-import { Watcher } from "./watcher.ts";
+import { type Changes, Watcher } from "./watcher.ts";
 
 const TICKS_PER_SECOND = 4;
 /** A file counts as active for this long after it grows. */
@@ -19,7 +19,7 @@ const ACTIVE_MS = 5000;
 /** While the system reports changes, looking at quiet files is only a safeguard, and this many a tick will do. */
 const QUIET_FILES_PER_TICK = 125;
 
-export class Follower {
+export class Follower implements Changes {
   private readonly roster: Roster;
   private readonly archives: Archives;
   private readonly reader: Reader;
@@ -47,7 +47,7 @@ export class Follower {
     this.archives = new Archives(source, context, this.roster);
     this.reader = new Reader(source, context, this.roster, this.active);
     this.tracker = new Tracker(source, context, paths, this.roster, this.archives, this.reader);
-    if (settings.enable_stat_watcher) this.watcher = new Watcher((...change) => this.notice(...change), context.log);
+    if (settings.enable_stat_watcher) this.watcher = new Watcher(this, context.log);
   }
 
   start(saved: Saved | undefined): void {
@@ -101,13 +101,19 @@ export class Follower {
     if (this.watcher.cover(folders)) this.scanning.ask();
   }
 
-  private notice(location: string, renamed: boolean): void {
+  changed(location: string, renamed: boolean): void {
     const file = this.byLocation.get(location);
     if (file) {
       this.reported.add(file);
       this.looking.ask();
     }
     if (renamed && !this.positions.isStateFile(location)) this.scanning.ask();
+  }
+
+  missed(): void {
+    for (const file of this.active) this.reported.add(file);
+    this.looking.ask();
+    this.scanning.ask();
   }
 
   private lookAtReported(): void {

@@ -13,6 +13,7 @@ const MOST_BATCHES_IN_FLIGHT = 8;
 const COST_OF_TURN = 2048;
 /** How soon files that are held back by a full buffer or a limit are tried again. */
 const RETRY_MS = 20;
+const FILES_TRIED_PER_MS = 40;
 const RETRY_AFTER_FAILURE_MS = 1000;
 const LAST_READ_MS = 5000;
 
@@ -66,8 +67,11 @@ export class Reader implements Listener {
       await this.submit();
       if (this.failed.size > 0) await this.readAgain();
       else if (!moved) {
-        const waiting = this.woken.size + this.backlog.size > 0;
-        await unlessAborted(waiting ? sleep(RETRY_MS) : this.signal.promise, closing);
+        const waiting = this.woken.size + this.backlog.size;
+        await unlessAborted(
+          waiting > 0 ? sleep(Math.max(RETRY_MS, waiting / FILES_TRIED_PER_MS)) : this.signal.promise,
+          closing,
+        );
       }
     }
   }

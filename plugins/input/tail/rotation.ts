@@ -72,6 +72,12 @@ export class Rotation {
     } else if (!known) file?.close();
   }
 
+  /** Whether a file that cannot be found seems to have been compressed, with more in it than has been read. */
+  mayBeArchived({ location, progress, unread }: TailedFile, folders: Folders): boolean {
+    const since = progress.modified - (unread > 0 ? COPY_LAG_MS : 0);
+    return folders.family(location).some((sibling) => isArchive(sibling.location) && sibling.stats.mtimeMs >= since);
+  }
+
   /**
    * The rotated forms of `location` whose content was never seen, oldest first: those born after `since`, and the
    * departed file's own inode if that was truncated and filled again.

@@ -152,7 +152,8 @@ export class Tracker {
       this.vacancies.note(path, { location, inode, since, last: file, archivesSince });
     }
     if (found && !(file.isDeleted ? settings.close_removed : settings.close_renamed)) return;
-    if (file.unread > 0) {
+    if (!found && this.rotation.mayBeArchived(file, folders)) file.forgetHeldText();
+    else if (file.unread > 0) {
       context.log.warn("a file went before it was read to its end", { path, bytes: file.unread });
       context.counters.drop("file gone before it was read", 1);
     }

@@ -75,6 +75,13 @@ test("a line that is too long is a dead letter, and a hole is no line", async ()
   expect(tail.run.deadLetters().map(({ reason }) => reason)).toEqual([expect.stringContaining("max_line_size")]);
 });
 
+test("UTF-16 is read if it is named, and pointed out if not", async () => {
+  const files = { "app.log": Buffer.from("\ufeff한국어\r\n", "utf16le") };
+  await (await startTail(`${HEAD}\nfrom_encoding UTF-16LE`, files)).getsOnly(["한국어"]);
+  const unnamed = await startTail(HEAD, files);
+  await eventually(() => expect(unnamed.run.log.join()).toContain("from_encoding"));
+});
+
 test("a flooding file does not keep a quiet one waiting", async () => {
   const flood = textOf(numbered("x".repeat(4000), 1500));
   const tail = await startTail(`path %DIR%/*.log\n${HEAD}`, { "a.log": flood, "b.log": "" });

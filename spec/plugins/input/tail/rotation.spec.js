@@ -95,6 +95,15 @@ describe.each([
   });
 });
 
+test("a line that was half read when its file was compressed is not torn", async () => {
+  const tail = await startTail(HEAD, { "app.log": "one\ntw" });
+  await tail.gets(["one"]);
+  tail.append("app.log", "o\n");
+  tail.copyTruncate("app.log", "app.log.1");
+  compress(tail, "app.log.1");
+  await tail.getsOnly(["one", "two"]);
+});
+
 test("two files with the same content are both read", async () => {
   const tail = await startTail(`path %DIR%/*.log\n${HEAD}`, { "a.log": textOf(HEADER), "b.log": textOf(HEADER) });
   await tail.getsOnly([...HEADER, ...HEADER]);
