@@ -1,9 +1,7 @@
 // Turns the named groups of a regex into a record.
 import { SettingError } from "../config/problems.ts";
 import { BadInput } from "../event/bad-input.ts";
-import { Bytes } from "../event/bytes.ts";
-import { Text } from "../event/text.ts";
-import { decodeRaw, encodeRaw, hasStandIns } from "../lang/regex/raw-bytes.ts";
+import { Finder } from "../lang/regex/finder.ts";
 import type { Regex } from "../lang/regex/regex.ts";
 import type { Parser } from "../plugin/definitions.ts";
 import type { ParserSettings } from "./params.ts";
@@ -17,19 +15,15 @@ interface Capture {
 }
 
 export class CaptureWriter {
+  readonly finder: Finder;
   private readonly captures: readonly Capture[];
-  private text = new Text();
-  private subject = "";
-  /** Each character of the subject is one byte of the text. */
-  private isBytewise = true;
-  /** Groups mostly come in order, so the next one is looked for after the last. */
-  private searchFrom = 0;
 
   constructor(
     regex: Regex,
     private readonly records: RecordWriter,
     usualTypes?: ReadonlyMap<string, FieldType>,
   ) {
+    this.finder = new Finder(regex, records.traits.timeout);
     const names = new Set(regex.groups.flatMap(({ name }) => name ?? []));
     this.captures = Array.from(names, (name) => ({
       column: records.column(name, usualTypes?.get(name)),
@@ -37,39 +31,19 @@ export class CaptureWriter {
     }));
   }
 
-  /** The string to match in place of `text`. It keeps invalid bytes, for `add` to write back. */
-  subjectOf(text: Text): string {
-    const subject = decodeRaw(text);
-    this.text = text;
-    this.subject = subject;
-    this.searchFrom = 0;
-    this.isBytewise = subject.length === text.end - text.start;
-    return subject;
+  /** Those of the records, with the regex's say in whether a watchdog is needed. */
+  get traits(): RecordWriter["traits"] {
+    const { traits } = this.records;
+    return { ...traits, bounded: traits.bounded && this.finder.bounded };
   }
 
-  /** Adds the groups of a match to the record that has been started. */
-  write(match: RegExpExecArray): void {
+  /** Adds the groups of the finder's last match to the record that has been started. */
+  write(): void {
+    const { finder, records } = this;
     for (const { column, indexes } of this.captures) {
-      let value = match[indexes[0] as number];
-      for (let next = 1; value === undefined && next < indexes.length; next++) value = match[indexes[next] as number];
-      if (value !== undefined) this.add(column, value);
-    }
-  }
-
-  /** Adds a piece of the latest subject. */
-  add(column: Column, piece: string): void {
-    if (this.isBytewise) {
-      // V8 is slow to say where a group is, but any place with the same characters has the same bytes.
-      const { subject, text } = this;
-      let at = subject.indexOf(piece, this.searchFrom);
-      if (at < 0) at = subject.indexOf(piece);
-      this.searchFrom = at + piece.length;
-      this.records.text(column, text.source, text.start + at, text.start + this.searchFrom);
-    } else if (hasStandIns(piece)) {
-      const bytes = encodeRaw(piece);
-      this.records.text(column, new Bytes(bytes), 0, bytes.length);
-    } else {
-      this.records.value(column, piece);
+      let group = indexes[0] as number;
+      for (let next = 1; next < indexes.length && finder.start(group) < 0; next++) group = indexes[next] as number;
+      if (finder.start(group) >= 0) records.text(column, finder.source, finder.start(group), finder.end(group));
     }
   }
 }
@@ -93,13 +67,11 @@ export function regexParser(regex: Regex, settings: ParserSettings, what: string
   const records = new RecordWriter(settings);
   const captures = new CaptureWriter(regex, records);
   return {
-    ...records.traits,
-    bounded: regex.bounded && records.traits.bounded,
+    ...captures.traits,
     parse(text, events, tag, time) {
-      const match = regex.exec(captures.subjectOf(text));
-      if (!match) throw new BadInput(`the text does not match ${what}`);
+      if (!captures.finder.find(text)) throw new BadInput(`the text does not match ${what}`);
       records.start(events);
-      captures.write(match);
+      captures.write();
       records.finish(tag, time);
     },
   };

@@ -8,6 +8,9 @@ const headers = refererAndAgent(String.raw`[^"]*(?:(?<=\\)"[^"]*)*`);
 const EXPRESSION = `^(?<host>[^ ]*) [^ ]* ${userAndTime} ${request}(?: ${headers})?$`;
 
 const FIELDS = ["host", "user", "method", "path", "code", "size", "referer", "agent", "time"];
+/** The texts that stand for null, where that is not just `-`. Each is short, and starts with `-` or `0`. */
+const NULLS: Readonly<Record<string, readonly string[]>> = { method: [], path: [], time: [], code: ["-", "0", "000"] };
+const ZERO = 0x30;
 
 export default defineParser({
   type: "apache2",
@@ -21,29 +24,24 @@ export default defineParser({
       time_format_fallbacks: settings.time_format_fallbacks ?? time_format_fallbacks,
     });
     const regex = new Regex(EXPRESSION);
-    const captures = new CaptureWriter(regex, records);
+    const { finder, traits } = new CaptureWriter(regex, records);
     const fields = FIELDS.map((name) => ({
       column: records.column(name, name === "code" || name === "size" ? { name: "integer" } : undefined),
-      index: regex.groups.find((group) => group.name === name)?.index as number,
-      dashIsNull: name !== "method" && name !== "path" && name !== "time",
-      zeroIsNull: name === "code",
+      group: regex.groups.find((group) => group.name === name)?.index as number,
+      nulls: NULLS[name] ?? ["-"],
     }));
     return {
-      ...records.traits,
-      bounded: false,
+      ...traits,
       parse(text, events, tag, time) {
-        const match = regex.exec(captures.subjectOf(text));
-        if (!match) throw new BadInput("the text does not match Apache's access log format");
+        if (!finder.find(text)) throw new BadInput("the text does not match Apache's access log format");
+        const { source } = finder;
         records.start(events);
-        for (const { column, index, dashIsNull, zeroIsNull } of fields) {
-          const value = match[index];
-          if (
-            value === undefined ||
-            (dashIsNull && value === "-") ||
-            (zeroIsNull && (value === "0" || value === "000"))
-          )
-            records.value(column, null);
-          else captures.add(column, value);
+        for (const { column, group, nulls } of fields) {
+          const start = finder.start(group);
+          const end = finder.end(group);
+          const mayBeNull = start >= 0 && end > start && end <= start + 3 && source.view.getUint8(start) <= ZERO;
+          if (start < 0 || (mayBeNull && nulls.includes(source.text(start, end)))) records.value(column, null);
+          else records.text(column, source, start, end);
         }
         records.finish(tag, time);
       },

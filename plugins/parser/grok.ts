@@ -119,13 +119,12 @@ export async function grokParser(settings: GrokSettings, context: Context): Prom
   ] as const;
   return {
     ...unmatched.traits,
-    bounded: false,
+    bounded: choices.every(({ captures }) => captures.traits.bounded),
     parse(text, events, tag, time) {
-      for (const { name, regex, records, captures } of choices) {
-        const match = regex.exec(captures.subjectOf(text));
-        if (!match) continue;
+      for (const { name, records, captures } of choices) {
+        if (!captures.finder.find(text)) continue;
         records.start(events);
-        captures.write(match);
+        captures.write();
         if (nameColumn) records.value(nameColumn, name);
         records.finish(tag, time);
         return;

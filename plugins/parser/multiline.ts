@@ -13,8 +13,10 @@ import {
   Regex,
   requireNamedGroups,
   SettingError,
+  type Span,
 } from "../../lib/index.ts";
 
+const [NEWLINE, SPACE] = [0x0a, 0x20];
 const MOST_FORMATS = 20;
 const LEFTOVER_KEY = "unmatched_line";
 
@@ -43,31 +45,33 @@ export function multilineParser(regex: Regex, settings: MultilineSettings): Pars
   const captures = new CaptureWriter(regex, records);
   const leftoverColumn = records.column(LEFTOVER_KEY);
   const leftoverApart = settings.unmatched_lines || regex.groups.some(({ name }) => name === LEFTOVER_KEY);
-  const addApart = (leftover: string, events: BatchWriter, tag: string, time: EventTime) => {
+  const { finder } = captures;
+  const addApart = ({ source, start, end }: Span, events: BatchWriter, tag: string, time: EventTime) => {
     records.start(events);
-    captures.add(leftoverColumn, leftover);
+    records.text(leftoverColumn, source, start, end);
     records.finish(tag, time);
   };
   return {
-    ...records.traits,
+    ...captures.traits,
     ...joinedFrom(settings.format_firstline),
+    // The first line's regex runs under the same watchdog, and each match is a search of its own.
     bounded: false,
     parse(text, events, tag, time) {
-      let rest = captures.subjectOf(text);
-      let match = regex.exec(rest);
-      if (!match && !settings.unmatched_lines) throw new BadInput("the lines do not match the multiline formats");
-      if (!match) addApart(rest, events, tag, time);
-      while (match) {
-        rest = rest.slice(match.index + match[0].length);
-        if (rest.startsWith("\n")) rest = rest.slice(1);
-        const next: RegExpExecArray | null = rest && match[0] ? regex.exec(rest) : null;
-        const leftover = next?.[0] ? rest.slice(0, next.index).trimEnd() : rest.trimEnd();
+      const { source } = text;
+      let found = finder.find(text);
+      if (!found && !settings.unmatched_lines) throw new BadInput("the lines do not match the multiline formats");
+      if (!found) addApart(text, events, tag, time);
+      while (found) {
         records.start(events);
-        captures.write(match);
-        if (leftover && !leftoverApart) captures.add(leftoverColumn, leftover);
+        captures.write();
+        const skipped = finder.end(0) < text.end && source.view.getUint8(finder.end(0)) === NEWLINE ? 1 : 0;
+        const start = finder.end(0) + skipped;
+        found = start < text.end && finder.findNext(text, skipped) && finder.end(0) > finder.start(0);
+        let end = found ? finder.start(0) : text.end;
+        while (end > start && source.view.getUint8(end - 1) <= SPACE) end--;
+        if (end > start && !leftoverApart) records.text(leftoverColumn, source, start, end);
         records.finish(tag, time);
-        if (leftover && leftoverApart) addApart(leftover, events, tag, time);
-        match = next?.[0] ? next : null;
+        if (end > start && leftoverApart) addApart({ source, start, end }, events, tag, time);
       }
     },
   };

@@ -12,6 +12,6 @@ export default defineParser({
   async open(settings, context) {
     const parser = await grokParser({ ...settings, multiline: true }, context);
     const { multiline_start_regexp: firstLine } = settings;
-    return firstLine ? { ...parser, ...joinedFrom(firstLine) } : parser;
+    return firstLine ? { ...parser, ...joinedFrom(firstLine), bounded: false } : parser;
   },
 });
