@@ -25,7 +25,7 @@ export { BatchWriter } from "./event/batch-writer.ts";
 export { Bytes, type Span, spanOf } from "./event/bytes.ts";
 export { MessagePackScanner } from "./event/check.ts";
 export { addJsonRecords, addMessagePackRecords, addTimeAndRecord, readEntries } from "./event/entries.ts";
-export { Event } from "./event/event.ts";
+export { ENTRY_HEADER_SIZE, Event } from "./event/event.ts";
 export { Field } from "./event/field.ts";
 export { JsonReader, JsonScanner, parseJson } from "./event/json-reader.ts";
 export { toJson, toText, writeDigits, writeInteger, writeJsonString } from "./event/json-writer.ts";

@@ -77,6 +77,11 @@ export class BatchWriter {
     this.count += entries;
   }
 
+  /** Holds the finished entries, up to `size`, until more are added. */
+  get source(): Bytes {
+    return this.out.bytes;
+  }
+
   mark(): Mark {
     return { count: this.count, size: this.size };
   }

@@ -47,6 +47,8 @@ export class RecordWriter implements RecordSink {
   /** The columns that the settings name, and one that stands for any other. */
   private readonly named: readonly Column[];
   private readonly unnamed: Column;
+  /** A bit for the size of each named key. */
+  private readonly namedSizes: number;
 
   private events = new BatchWriter();
   private out = new Writer();
@@ -66,6 +68,7 @@ export class RecordWriter implements RecordSink {
     this.traits = { bounded: null_value_pattern?.bounded ?? true, timeout, keepsTime: !estimate_current_event };
     const names = new Set([...(time_key ? [time_key] : []), ...(types?.keys() ?? [])]);
     this.named = Array.from(names, (name) => this.column(name));
+    this.namedSizes = [...names].reduce((bits, name) => bits | (1 << Buffer.byteLength(name)), 0);
     this.unnamed = { key: new Key(""), isTime: false, isInteger: false, convert: undefined, plain: !this.findsNulls };
   }
 
@@ -215,8 +218,13 @@ export class RecordWriter implements RecordSink {
   private holdsNamedColumn(): boolean {
     const { view } = this.out.bytes;
     let at = contentAt(view, this.recordAt);
-    for (let left = sizeAt(view, this.recordAt); left > 0; left--, at = skip(view, skip(view, at))) {
-      if (this.columnAt(view, at) !== this.unnamed) return true;
+    for (let left = sizeAt(view, this.recordAt); left > 0; left--) {
+      const marker = view.getUint8(at);
+      // A short key's marker says its size, and few keys have the size of a named one.
+      const isShort = marker < 0xc0;
+      if ((!isShort || (this.namedSizes >>> (marker & 0x1f)) & 1) && this.columnAt(view, at) !== this.unnamed)
+        return true;
+      if (left > 1) at = skip(view, isShort ? at + 1 + (marker & 0x1f) : skip(view, at));
     }
     return false;
   }

@@ -4,7 +4,9 @@ import {
   BatchWriter,
   type Context,
   defineFilter,
-  type Event,
+  ENTRY_HEADER_SIZE,
+  Event,
+  type EventTime,
   type Filter,
   messageOf,
   now,
@@ -61,6 +63,7 @@ class FieldParser implements Filter {
   readonly bounded: boolean;
   private readonly text = new Text();
   private readonly parsed = new BatchWriter();
+  private readonly result = new Event();
   private readonly prefix: Buffer | undefined;
   private readonly prefixed = new Writer();
 
@@ -76,14 +79,16 @@ class FieldParser implements Filter {
     const failure = this.parse(event);
     if (failure !== undefined) return this.passesUnparsed(event, failure);
     // A text may hold several events. All but the last are emitted, and the last goes on in this one's place.
-    let left = this.parsed.count;
-    this.parsed.edit(NOTHING, (result) => {
-      this.apply(result, event);
-      if (--left === 0) return;
+    const { source, size, count } = this.parsed;
+    for (let at = 0, left = count; ; left--) {
+      const result = this.result.load(event.tag, source, at);
+      const end = left === 1 ? size : result.end;
+      this.apply(new Packed(source, at + ENTRY_HEADER_SIZE, end), result, event);
+      if (left === 1) return true;
       this.context.router.events.addEvent(event);
       event.rollback();
-    });
-    return true;
+      at = end;
+    }
   }
 
   /** Fills `parsed`, or says why it cannot. */
@@ -102,10 +107,10 @@ class FieldParser implements Filter {
     return this.parsed.count === 0 ? `${key_name.name} holds no record` : undefined;
   }
 
-  private apply(result: Event, event: Event): void {
+  private apply(record: Packed, time: EventTime, event: Event): void {
     const { key_name, reserve_data, reserve_time, remove_key_name_field, hash_value_field } = this.settings;
-    const fields = this.prefix ? withPrefix(result.packed, this.prefix, this.prefixed) : result.packed;
-    if (!reserve_time) event.time = result;
+    const fields = this.prefix ? withPrefix(record, this.prefix, this.prefixed) : record;
+    if (!reserve_time) event.time = time;
     if (!reserve_data) event.clear();
     else if (remove_key_name_field) event.delete(key_name);
     if (hash_value_field === undefined) event.merge(fields);

@@ -1,7 +1,7 @@
 // Compiles a regex into JavaScript that backtracks over bytes, as V8 would over the decoded text. It allocates nothing and
 // says where each group is, which together halve the cost of parsing a line. It gives up when its allowance of steps is
 // spent, so it needs no watchdog. Only numbers from the pattern reach the generated code.
-import { type CharacterNode, type Node, type RepeatNode, treeOf } from "./tree.ts";
+import { type CharacterNode, type FirstBytes, firstBytes, type Node, type RepeatNode, treeOf } from "./tree.ts";
 
 /** True or false as the bytes match, or undefined if that would take too many steps to say. */
 export type ByteMatcher = (view: DataView, start: number, end: number) => boolean | undefined;
@@ -55,8 +55,8 @@ class Generator {
     return name;
   }
 
-  /** The code that matches `node`, and then goes on with the code `rest`. */
-  code(node: Node, rest: string): string {
+  /** The code that matches `node`, and then goes on with the code `rest`, which needs one of `after`. */
+  code(node: Node, rest: string, after?: FirstBytes): string {
     switch (node.kind) {
       case "character":
         return `if (p >= end || !(${this.test(node, "p")})) return false; ${this.advance(node, "p")}; ${rest}`;
@@ -67,11 +67,11 @@ class Generator {
       case "ahead":
         return `if (${this.define(this.code(node.inner, "return true;"))}(p) === ${node.negated}) return false; ${rest}`;
       case "capture":
-        return `places[${node.index * 2}] = p; ${this.code(node.inner, `places[${node.index * 2 + 1}] = p; ${rest}`)}`;
+        return `places[${node.index * 2}] = p; ${this.code(node.inner, `places[${node.index * 2 + 1}] = p; ${rest}`, after)}`;
       case "choice":
-        return this.choice(node.branches, rest);
+        return this.choice(node.branches, rest, after);
       case "repeat":
-        return node.inner.kind === "character" ? this.run(node, node.inner, rest) : this.loop(node, rest);
+        return node.inner.kind === "character" ? this.run(node, node.inner, rest, after) : this.loop(node, rest, after);
     }
   }
 
@@ -86,9 +86,13 @@ class Generator {
     return table[0xff] ? `${at} = view.getUint8(${at}) < 128 ? ${at} + 1 : characterEnd(view, ${at}, end)` : `${at}++`;
   }
 
-  private choice(branches: readonly (readonly Node[])[], rest: string): string {
+  private choice(branches: readonly (readonly Node[])[], rest: string, after: FirstBytes): string {
     const then = branches.length > 1 ? `return ${this.define(rest)}(p);` : rest;
-    const codes = branches.map((nodes) => nodes.reduceRight((code, node) => this.code(node, code), then));
+    const codes = branches.map((nodes) => {
+      let [code, first] = [then, after];
+      for (const node of nodes.toReversed()) [code, first] = [this.code(node, code, first), firstBytes(node, first)];
+      return code;
+    });
     if (codes.length === 1) return codes[0] as string;
     const tries = codes.map((code, index) => {
       const forget = (branches[index] as Node[]).flatMap(capturesIn).map((group) => `places[${group * 2}] = -1;`);
@@ -98,7 +102,7 @@ class Generator {
   }
 
   /** A repeat of one character. */
-  private run({ least, most, lazy }: RepeatNode, character: CharacterNode, rest: string): string {
+  private run({ least, most, lazy }: RepeatNode, character: CharacterNode, rest: string, after: FirstBytes): string {
     const next = this.define(rest);
     const fits = `p < end && ${this.test(character, "p")}`;
     const advance = this.advance(character, "p");
@@ -107,7 +111,14 @@ class Generator {
     const first = least > 0 ? needed : "";
     if (lazy) {
       const more = endless ? fits : `n < ${most} && ${fits}`;
-      return `${first} for (let n = ${least}; ; n++) { ${SPEND} if (${next}(p)) return true; if (!(${more})) return false; ${advance}; }`;
+      // Only ASCII is passed over, which ends no character halfway.
+      const useless =
+        endless && after && character.table.map((member, byte) => (byte < 128 && !after[byte] ? member : 0));
+      const skip = useless
+        ? `for (; p < end && ${this.test({ ...character, table: useless }, "p")}; p++) steps--;`
+        : "";
+      return `${first} for (let n = ${least}; ; n++) {
+        ${skip} ${SPEND} if (${next}(p)) return true; if (!(${more})) return false; ${advance}; }`;
     }
     const scan = endless
       ? `${skipWords(character)} while (${fits}) p++;`
@@ -118,7 +129,9 @@ class Generator {
   }
 
   /** A repeat of a group. A turn beyond those needed must move on. */
-  private loop({ inner, least, lazy }: RepeatNode, rest: string): string {
+  private loop(node: RepeatNode, rest: string, after: FirstBytes): string {
+    const { inner, least, lazy } = node;
+    const afterTurn = firstBytes({ ...node, least: 0 }, after);
     const place = this.functions.push("") - 1;
     const [name, from] = [`f${place}`, `from${place}`];
     const leave = `${this.define(rest)}(p)`;
@@ -126,13 +139,14 @@ class Generator {
       this.code(
         inner,
         `const own = ${from}; if (p === own) return false; const found = ${name}(p); ${from} = own; return found;`,
+        afterTurn,
       ),
     );
     const stay = `(${from} = p, ${turn}(p))`;
     this.functions[place] = `var ${from} = 0; function ${name}(p) {
       if (++turns > ${MOST_TURNS}) steps = 0; ${SPEND}
       const found = ${lazy ? `${leave} || ${stay}` : `${stay} || ${leave}`}; turns--; return found; }`;
-    return least > 0 ? this.code(inner, `return ${name}(p);`) : `return ${name}(p);`;
+    return least > 0 ? this.code(inner, `return ${name}(p);`, afterTurn) : `return ${name}(p);`;
   }
 }
 

@@ -106,3 +106,30 @@ export function treeOf({ source, flags }: RegExp): Node | undefined {
     throw error;
   }
 }
+
+/** The bytes that a piece of a pattern can start with, as in a `CharacterNode`. Undefined if it may match nothing. */
+export type FirstBytes = Uint8Array | undefined;
+
+function union(sets: readonly FirstBytes[]): FirstBytes {
+  return sets.reduce((a, b) => b && a?.map((member, byte) => member | (b[byte] as number)));
+}
+
+/** Those of `nodes` followed by something that starts with `after`. */
+function firstBytesOf(nodes: readonly Node[], after: FirstBytes): FirstBytes {
+  return nodes.reduceRight((rest: FirstBytes, node) => firstBytes(node, rest), after);
+}
+
+export function firstBytes(node: Node, after: FirstBytes): FirstBytes {
+  switch (node.kind) {
+    case "character":
+      return node.table;
+    case "capture":
+      return firstBytes(node.inner, after);
+    case "choice":
+      return union(node.branches.map((nodes) => firstBytesOf(nodes, after)));
+    case "repeat":
+      return node.least > 0 ? firstBytes(node.inner, after) : union([firstBytes(node.inner, after), after]);
+    default:
+      return after;
+  }
+}

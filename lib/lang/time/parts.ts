@@ -37,7 +37,8 @@ function dayNumber(year: number, month: number, day: number): number {
   const after = (DAYS_BEFORE_MONTH[month] as number) + (month > 1 ? leapDay : 0);
   if (!(day >= 1 && before + day <= after)) return Number.NaN;
   const past = year - 1;
-  return past * 365 + Math.floor(past / 4) - Math.floor(past / 100) + Math.floor(past / 400) - 719_163 + before + day;
+  const centuries = (past / 100) | 0;
+  return past * 365 + (past >> 2) - centuries + (centuries >> 2) - 719_163 + before + day;
 }
 
 const weekdayOf = (day: number) => ((day % 7) + 11) % 7;
