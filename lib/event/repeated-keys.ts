@@ -1,5 +1,6 @@
 // Every map inside a batch has string keys, each of them once. So a lookup can stop at the first match, and a removed
 // secret has no twin. Readers of outside data watch for maps that break the rule, and have those few rewritten.
+import { BadInput } from "./bad-input.ts";
 import { Bytes, hashBytes, sameBytes } from "./bytes.ts";
 import { toText } from "./json-writer.ts";
 import { packMapHeader, packStringBytes } from "./pack.ts";
@@ -80,5 +81,9 @@ export function copyWithCleanKeys(source: Bytes, at: number, out: Writer): void 
 /** One character for each byte, so that keys which are not UTF-8 stay apart and unchanged. */
 function keyBytes(source: Bytes, start: number, end: number): string {
   if (isText(source.view.getUint8(start))) return source.buffer.toString("latin1", contentAt(source.view, start), end);
-  return Buffer.from(toText(unpack(source, start))).toString("latin1");
+  try {
+    return Buffer.from(toText(unpack(source, start))).toString("latin1");
+  } catch {
+    throw new BadInput("a key holds a map whose own keys are not strings");
+  }
 }

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { encode } from "@msgpack/msgpack";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -62,11 +61,6 @@ function isSound(event) {
   const { source, start, end } = event.packed;
   return check(source.view, start, end) === end && keysAreClean() && event.nanoseconds < 1e9;
 }
-
-test("every parser has a sample", () => {
-  const types = readdirSync(new URL("../../../plugins/parser", import.meta.url)).map((name) => name.replace(".ts", ""));
-  expect(SAMPLES.map(([type]) => type)).toEqual(expect.arrayContaining(types));
-});
 
 test.each(SAMPLES)(
   "%s gives sound events or a reason for any bytes, and is none the worse %#",

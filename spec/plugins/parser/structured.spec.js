@@ -21,6 +21,11 @@ describe("json", () => {
   });
 });
 
+test("msgpack says why it cannot read a map inside a key", async () => {
+  const parser = await openParser("@type msgpack");
+  expect(() => parser.record(Buffer.from("81810102c0", "hex"))).toThrow("a key holds a map");
+});
+
 describe("csv", () => {
   test.each([
     ['2,"Ruiz, Ana","said ""hi"""', [{ a: "2", b: "Ruiz, Ana", c: 'said "hi"' }]],
