@@ -52,7 +52,7 @@ export interface Context {
 
   /** Runs `work` from `start` until `close`, one run at a time. What it emits is sent on, and what it throws is logged. */
   every(seconds: number, work: () => unknown): void;
-  /** Stops the router cleanly, as at the end of a pipe's input. */
+  /** Stops the router once what its buffers now hold is delivered, as at the end of a pipe's input. */
   stopRouter(): void;
 
   /** For a buffered output: how its chunks are keyed. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { endsWithContainer } from "../base/container.ts";
 import { Counters } from "../base/counters.ts";
 import { Log, type LogLevel } from "../base/log.ts";
-import { deferred, ignore, milliseconds } from "../base/waiting.ts";
+import { deferred, ignore, milliseconds, until } from "../base/waiting.ts";
 import { DeadLetterStore } from "../buffer/dead-letters.ts";
 import { SectionReader } from "../config/param.ts";
 import { Problems, placeOf } from "../config/problems.ts";
@@ -79,7 +79,7 @@ export class Router {
       rootFolder: root,
       workerId,
       workerCount,
-      stopRouter: () => void this.stop(),
+      stopRouter: () => void this.deliverAndStop(),
     };
   }
 
@@ -205,6 +205,17 @@ export class Router {
     if (!this.stopping) this.ended.resolve(this.inTurn(() => this.shutDown(flush)));
     this.stopping = true;
     return this.stopped;
+  }
+
+  /** At the end of a pipe no restart will come for what a stop leaves on disk, so this has no deadline. */
+  private async deliverAndStop(): Promise<void> {
+    const spools = this.plugins.flatMap(({ buffer }) => buffer?.spool ?? []);
+    const waiting = spools.map((spool) => ({ spool, chunks: [...spool.chunks] }));
+    this.flush();
+    await until(
+      () => this.stopping || waiting.every(({ spool, chunks }) => !chunks.some((chunk) => spool.chunks.has(chunk))),
+    );
+    await this.stop();
   }
 
   private async shutDown(flush: boolean): Promise<void> {

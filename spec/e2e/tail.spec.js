@@ -54,10 +54,13 @@ test("on a pipe that stays open, the last event goes out on the timer", async ()
   expect(await router.stop()).toBe(0);
 });
 
-test("at the end of standard input, a buffer is delivered before the router exits", async () => {
-  const receiver = await httpReceiver();
+test("at the end of standard input, a buffer is delivered before the router exits, even if that takes retries", async () => {
+  const receiver = await httpReceiver(() => (receiver.requests.length < 3 ? 503 : 200));
   const source = "<source>\n@type stdin\n<multiline>\npattern /,$/\nmatch before\n</multiline>\n</source>";
-  const { code } = await pipe(`${source}\n<match stdin.*>\n@type http\nendpoint ${receiver.url}\n</match>`, "a,\nb\nc");
+  const { code } = await pipe(
+    `${source}\n<match stdin.*>\n@type http\nendpoint ${receiver.url}\n<buffer>\n@type file\nretry_wait 0.01\n</buffer>\n</match>`,
+    "a,\nb\nc",
+  );
   expect(code).toBe(0);
   expect(receiver.records()).toEqual([{ message: "a,\nb" }, { message: "c" }]);
 });
