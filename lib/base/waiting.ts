@@ -21,6 +21,9 @@ export function deferred<Result = void>(): Deferred<Result> {
   return { promise, resolve: settle.resolve, reject: settle.reject };
 }
 
+/** What signals abort with when a plugin closes. A new error's stack would keep a whole replaced pipeline alive. */
+export const CLOSING = new Error("the plugin is closing");
+
 export function ignore(): void {}
 
 /** Waits for `work`, but no longer than until `signal` aborts. */

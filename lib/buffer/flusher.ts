@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Counters } from "../base/counters.ts";
 import type { Log } from "../base/log.ts";
-import { milliseconds } from "../base/waiting.ts";
+import { CLOSING, milliseconds } from "../base/waiting.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { Backoff, type RetryPolicy } from "./backoff.ts";
 import { isMissing } from "./body.ts";
@@ -260,7 +260,7 @@ export class Flusher {
   /** Abandons the writes under way. */
   abort(): void {
     this.halt();
-    this.aborter.abort(new Error("the router is stopping"));
+    this.aborter.abort(CLOSING);
     for (const lane of this.lanes.values()) clearTimeout(lane.timer);
   }
 

@@ -5,7 +5,7 @@ import type { Counters } from "../base/counters.ts";
 import type { Origin } from "../base/dead-letter.ts";
 import type { Log } from "../base/log.ts";
 import type { StateFolder } from "../base/state-folder.ts";
-import { milliseconds, until } from "../base/waiting.ts";
+import { CLOSING, milliseconds, until } from "../base/waiting.ts";
 import { type BufferOptions, EventBuffer } from "../buffer/buffer.ts";
 import { ChunkKeys } from "../buffer/chunk-key.ts";
 import { Journal, type JournalOptions } from "../buffer/journal.ts";
@@ -282,7 +282,7 @@ export class Plugin implements Context {
   /** Ends the plugin's own work. */
   async stop(): Promise<void> {
     this.running = false;
-    this.closer.abort();
+    this.closer.abort(CLOSING);
     this.outlet.close();
     for (const instance of this.started.splice(0)) {
       try {

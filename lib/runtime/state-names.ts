@@ -119,14 +119,18 @@ export function assignFolders(plugins: readonly Plugin[], services: Services): v
   for (const plugin of unassigned) {
     const stated = statedFolderOf(plugin);
     const path = stated ? workerFolder(stated, workerId) : (found.get(plugin) ?? newFolder(plugin));
-    const owner = identityOf(plugin);
-    const onOpen = () => ownerOf(path) === owner || noteOwner(path, owner);
-    plugin.folder = new StateFolder(path, { mode: plugin.bufferSetup?.plan.settings.dir_permission, onOpen });
+    plugin.folder = folderOf(plugin, path);
     plugin.leftovers = stated
       ? leftoverFolders(stated, services)
       : foundElsewhere.flatMap((folders) => folders.get(plugin) ?? []);
     taken.add(path);
   }
+}
+
+function folderOf(plugin: Plugin, path: string): StateFolder {
+  const owner = identityOf(plugin);
+  const onOpen = () => ownerOf(path) === owner || noteOwner(path, owner);
+  return new StateFolder(path, { mode: plugin.bufferSetup?.plan.settings.dir_permission, onOpen });
 }
 
 function noteOwner(folder: string, owner: string): void {
