@@ -6,7 +6,8 @@ import { eventually } from "../support/scratch.js";
 import { useKafka } from "./support/kafka.js";
 import { CODES, kafkaFront } from "./support/kafka-front.js";
 
-const kafka = await useKafka();
+// The contract's proxy stands before one port. The other Kafka tests have three brokers.
+const kafka = await useKafka(1);
 let front;
 let topic;
 
@@ -38,10 +39,10 @@ outputContract(
   () => {
     front.refuse = ({ batch }) => (batch.includes("poison") ? CODES.INVALID_RECORD : 0);
     return {
-      port: front.port,
+      port: front.ports[0],
       section(port) {
         // The broker then names the proxy as its address.
-        front.port = port;
+        front.ports[0] = port;
         return `@type kafka2\nbrokers 127.0.0.1:${port}\ndefault_topic ${topic}\nsocket_timeout 0.5\nack_timeout 0.5`;
       },
       stored: async () => (await kafka.consume(topic)).map(({ value }) => JSON.parse(value)),

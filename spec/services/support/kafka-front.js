@@ -3,10 +3,10 @@ import { createHash, createHmac, pbkdf2Sync } from "node:crypto";
 import net from "node:net";
 import tls from "node:tls";
 import { serving } from "../../support/peers.js";
+import { HOST } from "../../support/scratch.js";
 
 const API = {
   produce: 0,
-  fetch: 1,
   metadata: 3,
   findCoordinator: 10,
   syncGroup: 14,
@@ -74,15 +74,14 @@ function loginSteps(mechanism, { username, password }) {
 }
 
 /**
- * Listens until the test ends, and can go `down` and `up`. `produced` lists each batch that was sent, and
+ * Listens for each broker, on `ports`, until the test ends, and can go `down` and `up`. `produced` lists each batch that was sent, and
  * `refuse(batch)` may give an error code for it. Topics in `unknown` do not exist. `options` may hold `tls`, for
  * `tls.createServer`, and `login`, which is `{ mechanism, username, password }`.
  */
 export async function kafkaFront(kafka, options = {}) {
-  const [host, port] = kafka.address().split(":");
-  const placeOf = (at) => Buffer.concat([sized(2, host), int(4, Number(at))]);
-  const serve = (client) => {
-    const broker = net.connect(port, host).setNoDelay();
+  const placeOf = (port) => Buffer.concat([sized(2, HOST), int(4, port)]);
+  const serverFor = (port) => (client) => {
+    const broker = net.connect(port, HOST).setNoDelay();
     const asked = new Map();
     const steps = options.login ? loginSteps(options.login.mechanism, options.login) : [];
     client.setNoDelay().on("close", () => broker.destroy());
@@ -115,7 +114,6 @@ export async function kafkaFront(kafka, options = {}) {
         const place = [int(4, 1), sized(2, sent.topic), int(4, 1), int(4, sent.partition)];
         if (sent.code) return answer(...place, int(2, sent.code), Buffer.alloc(24, 0xff), int(4, 0));
       }
-      if (api === API.fetch) front.fetches++;
       asked.set(id, { api, body });
       // Only the leader's is this long. The mock fails any member whose own request comes after it.
       if (api === API.syncGroup && !frame.subarray(-4).equals(int(4, 0)))
@@ -126,8 +124,10 @@ export async function kafkaFront(kafka, options = {}) {
       const { api, body } = asked.get(frame.readInt32BE(0));
       asked.delete(frame.readInt32BE(0));
       if (api === API.metadata || api === API.findCoordinator) {
-        const at = frame.indexOf(placeOf(port));
-        if (at >= 0) placeOf(front.port).copy(frame, at);
+        kafka.ports().forEach((real, index) => {
+          const at = frame.indexOf(placeOf(real));
+          if (at >= 0) placeOf(front.ports[index]).copy(frame, at);
+        });
         for (const topic of front.unknown) {
           const name = frame.indexOf(sized(2, topic));
           if (body.includes(topic)) frame.writeInt16BE(CODES.UNKNOWN_TOPIC, name - 2);
@@ -136,12 +136,15 @@ export async function kafkaFront(kafka, options = {}) {
       client.write(sized(4, frame));
     });
   };
-  const peer = await serving(options.tls ? tls.createServer(options.tls, serve) : net.createServer(serve), options);
+  const peers = [];
+  for (const serve of kafka.ports().map(serverFor))
+    peers.push(await serving(options.tls ? tls.createServer(options.tls, serve) : net.createServer(serve)));
   const front = {
-    ...peer,
-    brokers: `${host}:${peer.port}`,
+    ports: peers.map(({ port }) => port),
+    brokers: `${HOST}:${peers[0].port}`,
+    down: () => Promise.all(peers.map((peer) => peer.down())),
+    up: () => Promise.all(peers.map((peer) => peer.up())),
     produced: [],
-    fetches: 0,
     unknown: new Set(),
     refuse: () => 0,
   };

@@ -1,4 +1,4 @@
-// librdkafka's mock cluster: one broker, which makes topics of four partitions on demand and keeps 5 MB of each.
+// librdkafka's mock cluster, which makes topics of four partitions on demand and keeps 5 MB of each.
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,18 +10,18 @@ const SCRIPT = fileURLToPath(new URL("kafka.py", import.meta.url));
 
 const addressOf = ({ folder }) => readFileSync(join(folder, "address"), "utf8");
 
-export const MOCK_CLUSTER = {
+const mockCluster = (brokers) => ({
   program: "python3",
   source: "python-confluent-kafka from conda-forge",
-  command: ({ folder }) => ({ args: [SCRIPT, "serve", join(folder, "address")] }),
+  command: ({ folder }) => ({ args: [SCRIPT, "serve", join(folder, "address"), brokers] }),
   ready: addressOf,
-};
+});
 
 let topics = 0;
 
 /** The cluster, with librdkafka as its client. Routers reach it through `kafkaFront`. */
-export async function useKafka() {
-  const server = await useServer(MOCK_CLUSTER);
+export async function useKafka(brokers = 3) {
+  const server = await useServer(mockCluster(brokers));
   const run = async (verb, args, input = "") => {
     const running = promisify(execFile)(server.program, [SCRIPT, verb, addressOf(server), ...args], {
       maxBuffer: 1 << 30,
@@ -30,7 +30,10 @@ export async function useKafka() {
     return JSON.parse((await running).stdout || "null");
   };
   return {
-    address: () => addressOf(server),
+    ports: () =>
+      addressOf(server)
+        .match(/(?<=:)\d+/g)
+        .map(Number),
     newTopic: () => `topic-${++topics}`,
     /** A message is its value, or `{ value, key, headers, partition, timestamp }`. */
     produce(topic, messages, settings = {}) {

@@ -6,11 +6,11 @@ import sys
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 
 
-def serve(address_file):
-    cluster = Producer({"test.mock.num.brokers": 1})
-    (broker,) = cluster.list_topics(timeout=30).brokers.values()
+def serve(address_file, count="1"):
+    cluster = Producer({"test.mock.num.brokers": int(count)})
+    brokers = cluster.list_topics(timeout=30).brokers.values()
     with open(address_file + ".new", "w") as file:
-        file.write(f"{broker.host}:{broker.port}")
+        file.write(",".join(f"{broker.host}:{broker.port}" for broker in brokers))
     os.rename(address_file + ".new", address_file)
     while True:
         cluster.poll(1)
