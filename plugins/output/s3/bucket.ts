@@ -23,6 +23,8 @@ export interface Upload {
   readonly owner: string;
   readonly contentType: string;
   readonly metadata: Record<string, string>;
+  /** Only spares the memory for a part from growing step by step. */
+  readonly likelySize: number;
   readonly replaces: boolean;
   readonly signal: AbortSignal;
   content(): AsyncIterable<Buffer>;
@@ -177,7 +179,7 @@ export class Bucket {
     const options = { abortSignal: upload.signal };
     const object = { ...this.common, Key: upload.key };
     const described = { ...object, ...this.describe(upload) };
-    const out = new Writer();
+    const out = new Writer(Math.min(upload.likelySize, PART_SIZE));
     const Parts: CompletedPart[] = [];
     let UploadId: string | undefined;
     try {

@@ -69,7 +69,11 @@ export default defineOutput({
       },
       async write(chunk) {
         const key = await placement
-          .store(chunk, { contentType, content: () => chunkContent(chunk, format, compress) })
+          .store(chunk, {
+            contentType,
+            likelySize: chunk.size * (compress ? 0.25 : 1.5),
+            content: () => chunkContent(chunk, format, compress),
+          })
           .catch((error) => {
             throw error instanceof WriteFailure ? error : new Error(explain(error));
           });

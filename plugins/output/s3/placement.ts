@@ -16,7 +16,7 @@ interface Series {
   turn: Promise<unknown>;
 }
 
-type Content = Pick<Upload, "content" | "contentType">;
+type Content = Pick<Upload, "content" | "contentType" | "likelySize">;
 
 export class Placement {
   /** By their first two keys. */
