@@ -1,5 +1,8 @@
 import { param } from "../config/params.ts";
+import { BadInput } from "../event/bad-input.ts";
 import { Bytes, sameBytes } from "../event/bytes.ts";
+
+const USUAL_DELIMITERS = [";", "\t", ",", "|"];
 
 const isWhite = (byte: number) => byte === 0x20 || (byte >= 9 && byte <= 13);
 
@@ -37,6 +40,14 @@ export class Delimiter {
     let at = found + this.size;
     while (this.isSpace && at < end && isWhite(view.getUint8(at))) at++;
     return at;
+  }
+
+  /** For a line without this delimiter: throws if another gives a value for each key, as it would else be one value. */
+  refuseAnother(line: string, keys: number): void {
+    // With fewer keys, any sentence with a comma in it would do.
+    const other = keys > 2 && USUAL_DELIMITERS.find((usual) => line.split(usual, keys + 1).length === keys);
+    if (other && !line.includes(this.text))
+      throw new BadInput(`the values seem to stand between ${JSON.stringify(other)}; set delimiter to that`);
   }
 }
 

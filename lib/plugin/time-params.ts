@@ -90,7 +90,7 @@ export function timeReader(settings: Partial<TimeReadingSettings>, usualType: Ti
   const stated = formats.map((format) => spellingOf(format, zone));
   if (type === "mixed" || (type === "string" && time_format))
     return new TimeReader(stated, `a real date and time in the format ${formats.join(" or ")}`);
-  if (type === "string") return new TimeReader([...stated, compactDate(zone), epoch(false), freeForm(zone)], ANY_TIME);
+  if (type === "string") return new TimeReader([...stated, compactDate(zone), longCount, freeForm(zone)], ANY_TIME);
   return new TimeReader([epoch(type === "unixtime"), ...stated, freeForm(zone)], ANY_TIME, true);
 }
 
@@ -99,3 +99,11 @@ function compactDate(zone: Zone): TimeSpelling {
   const read = freeForm(zone);
   return (source, start, end) => ([8, 12, 14].includes(end - start) ? read(source, start, end) : undefined);
 }
+
+const anyCount = epoch(false);
+
+/** Where a date is expected, a small number is a duration or a spreadsheet's day, not a moment in the early 1970s. */
+const longCount: TimeSpelling = (source, start, end) => {
+  const time = anyCount(source, start, end);
+  return time && time.seconds >= 1e8 ? time : undefined;
+};

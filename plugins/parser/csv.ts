@@ -86,6 +86,7 @@ export default defineParser({
       ...records.traits,
       parse({ source, start, end }, events, tag, time) {
         const { view } = source;
+        if (delimiter.find(view, start, end) === end) delimiter.refuseAnother(source.text(start, end), columns.length);
         for (let at = start; at < end; at++) {
           if (endsRow(view.getUint8(at))) continue;
           records.start(events);

@@ -18,6 +18,7 @@ export default defineParser({
         const { view } = source;
         records.start(events);
         let at = delimiter.isSpace ? delimiter.after(view, start - 1, end) : start;
+        if (delimiter.find(view, at, end) === end) delimiter.refuseAnother(source.text(at, end), columns.length);
         for (let index = 0; index < columns.length; index++) {
           const column = columns[index];
           const valueEnd = index === columns.length - 1 ? end : delimiter.find(view, at, end);

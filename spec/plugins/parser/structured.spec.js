@@ -57,6 +57,14 @@ describe("csv", () => {
   });
 });
 
+test.each([
+  ["csv", "1;Oslo;3", '";"'],
+  ["tsv", "1,Oslo,3", '","'],
+])("%s names the delimiter that %j has", async (type, line, delimiter) => {
+  const parser = await openParser(`@type ${type}\nkeys a,b,c`);
+  expect(() => parser.record(line)).toThrow(`between ${delimiter}; set delimiter`);
+});
+
 test("tsv gives the last key the rest, and takes a space for any run of white space", async () => {
   const tabs = await openParser("@type tsv\nkeys a,b,c");
   expect(["1\t\t3\t4", "1\t", "1"].map(tabs.record)).toEqual([

@@ -142,6 +142,11 @@ describe("a time reader", () => {
     ]);
   });
 
+  test("where it expects text, takes digits for a date or a count, but not for the 1970s", () => {
+    expect(readAll({ utc: true }, ["202311142213", "1699999980"])).toEqual(Array(2).fill("2023-11-14T22:13:00Z"));
+    expect(() => readAll({}, ["45021.25"])).toThrow("is not a number of seconds");
+  });
+
   test("tries the fallbacks whatever the type", () => {
     const settings = { time_format: "%d.%m.%Y", time_format_fallbacks: ["%iso8601", "float"], utc: true };
     expect(readAll(settings, ["05.04.2023", "2023-04-05T06:07:08+01:00", 1700000000.5])).toEqual([
