@@ -144,6 +144,11 @@ describe("a single server", async () => {
     });
   });
 
+  test("more records than one command may hold all go in", async () => {
+    await (await start(`${at()}\ncollection many`)).emit("app", Array(110_000).fill({}));
+    await eventually(async () => expect(await logs.collection("many").estimatedDocumentCount()).toBe(110_000));
+  });
+
   test("a record with its own _id may come twice, but a different one with that _id is a dead letter", async () => {
     const router = await start(`${at()}\ncollection own`);
     await router.emit("app", [

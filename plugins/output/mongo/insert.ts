@@ -1,14 +1,27 @@
 // One unordered insert, and what its errors say of each event.
+import { createRequire } from "node:module";
 import { BSON, type Collection, MongoServerError } from "mongodb";
 import { type Chunk, WriteFailure } from "../../../lib/index.ts";
-import type { Document } from "./documents.ts";
 
+/**
+ * The wire protocol lets finished documents follow a command. The driver has no public way to send them, and would
+ * have them decoded only to encode them again, at several times the cost. This is why its version is pinned.
+ */
+const { DocumentSequence } = createRequire(import.meta.url)("mongodb/lib/cmap/commands.js") as {
+  DocumentSequence: new (field: string) => { push(forMonitoring: object, bytes: Uint8Array): void };
+};
+
+/** One event's document, as a stretch of the bytes that all of them share. */
 export interface Item {
   readonly number: number;
-  readonly document: Document;
-  /** Whether the record brought its `_id` along. */
-  readonly ownId: boolean;
+  readonly start: number;
+  readonly end: number;
+  readonly hasOwnId: boolean;
 }
+
+/** Within the server's limits for a message, 48 MB and 100,000 documents, even with a last one of 16 MiB. */
+const FULL_AT_BYTES = 16 << 20;
+const FULL_AT_DOCUMENTS = 50_000;
 
 const DUPLICATE_KEY = 11_000;
 const UNAUTHORIZED = 13;
@@ -35,18 +48,18 @@ interface WriteError {
   readonly index: number;
   readonly code: number;
   readonly errmsg?: string;
+  readonly keyPattern?: object;
   readonly errInfo?: { readonly details?: object };
 }
 
-/**
- * Throws unless each document is either stored or listed. This is the command behind `insertMany`, which would also
- * measure every document and keep every id, at twice the cost.
- */
-async function errorsOfInsert({ db, collectionName, writeConcern }: Collection, items: readonly Item[]) {
+/** Throws unless each document is either stored or listed. */
+async function errorsOfInsert({ db, collectionName, writeConcern }: Collection, bytes: Buffer, items: readonly Item[]) {
+  const documents = new DocumentSequence("documents");
+  documents.push({}, bytes.subarray(items[0]?.start, items.at(-1)?.end));
   const { w, j, wtimeoutMS: wtimeout } = writeConcern ?? {};
   const command = {
     insert: collectionName,
-    documents: items.map(({ document }) => document),
+    documents,
     ordered: false,
     writeConcern: { w, j, wtimeout },
   };
@@ -59,28 +72,42 @@ async function errorsOfInsert({ db, collectionName, writeConcern }: Collection, 
 }
 
 /** Whether this very document is there, as it is after an earlier try. Another with its `_id` does not count. */
-async function isStored(collection: Collection, document: Document): Promise<boolean> {
-  const id = document.get("_id");
+async function isStored(collection: Collection, document: Buffer): Promise<boolean> {
+  const id = BSON.deserialize(document, { promoteValues: false })._id;
   try {
-    const stored = await collection.findOne({ _id: { $eq: id as never } }, { raw: true, readPreference: "primary" });
-    return (
-      stored instanceof Uint8Array && Buffer.compare(stored, BSON.serialize(new Map([["_id", id], ...document]))) === 0
-    );
+    const stored = await collection.findOne({ _id: { $eq: id } }, { raw: true, readPreference: "primary" });
+    return stored instanceof Uint8Array && Buffer.compare(stored, document) === 0;
   } catch (error) {
     if (error instanceof MongoServerError && error.code === UNAUTHORIZED) return false;
     throw error;
   }
 }
 
-export async function insert(collection: Collection, items: readonly Item[], chunk: Chunk): Promise<void> {
-  for (const { index, code, errmsg = "", errInfo } of await errorsOfInsert(collection, items)) {
-    const { number, document, ownId } = items[index] as Item;
+async function insertOnce(collection: Collection, bytes: Buffer, items: readonly Item[], chunk: Chunk): Promise<void> {
+  for (const { index, code, errmsg = "", errInfo, keyPattern = {} } of await errorsOfInsert(collection, bytes, items)) {
+    const { number, start, end, hasOwnId } = items[index] as Item;
     if (code === DUPLICATE_KEY) {
-      const isReplay = (!ownId && errmsg.includes(" index: _id_ ")) || (await isStored(collection, document));
+      const isReplay = (!hasOwnId && "_id" in keyPattern) || (await isStored(collection, bytes.subarray(start, end)));
       if (isReplay) continue;
     }
     const details = errInfo?.details ? ` ${BSON.EJSON.stringify(errInfo.details)}` : "";
     const reason = `the server answered ${code} ${errmsg}${details}`.slice(0, 2000);
     chunk[PASSING.has(code) ? "retry" : "refuse"](number, reason);
+  }
+}
+
+/** Tells the chunk which events to try again, and which are refused. */
+export async function insert(
+  collection: Collection,
+  bytes: Buffer,
+  items: readonly Item[],
+  chunk: Chunk,
+): Promise<void> {
+  let first = 0;
+  for (let next = 1; next <= items.length; next++) {
+    const size = (items[next - 1] as Item).end - (items[first] as Item).start;
+    if (next < items.length && size < FULL_AT_BYTES && next - first < FULL_AT_DOCUMENTS) continue;
+    await insertOnce(collection, bytes, items.slice(first, next), chunk);
+    first = next;
   }
 }

@@ -7,9 +7,10 @@ import {
   SettingError,
   Template,
   WriteFailure,
+  Writer,
 } from "../../../lib/index.ts";
 import { Connection } from "./connection.ts";
-import { Documents, idsFor, LARGEST_DOCUMENT, sizeOf } from "./documents.ts";
+import { Documents, idsFor } from "./documents.ts";
 import { failureOf, type Item, insert } from "./insert.ts";
 import type { MongoSettings } from "./params.ts";
 
@@ -18,8 +19,7 @@ const SERVERS_OWN = /^(?:admin|local|config)$/i;
 
 export class MongoOutput implements BufferedOutput {
   readonly identity: string;
-  /** The records of a write are all in memory at once, as objects many times this size. */
-  readonly writeLimit = 1 << 20;
+  readonly writeLimit = 2 << 20;
   private readonly connection: Connection;
   private readonly documents: Documents;
   private readonly collection: Template;
@@ -52,32 +52,20 @@ export class MongoOutput implements BufferedOutput {
   async write(chunk: Chunk): Promise<void> {
     const [database, name] = [this.databaseFor(chunk), this.collectionFor(chunk)];
     const client = await this.connection.connect();
+    const writeId = idsFor(chunk);
+    const out = new Writer(chunk.size * 1.5);
+    const items: Item[] = [];
+    chunk.forEach((event, number) => {
+      const start = out.length;
+      const hasOwnId = this.documents.write(event, number, writeId, out);
+      items.push({ number, start, end: out.length, hasOwnId });
+    }, out);
     try {
-      const collection = await this.prepare(client.db(database), name);
-      for (const items of this.commandsFor(chunk)) await insert(collection, items, chunk);
+      await insert(await this.prepare(client.db(database), name), out.content, items, chunk);
     } catch (error) {
       throw failureOf(error);
     }
-  }
-
-  /** The events as documents, in groups that each fit into a command. */
-  private commandsFor(chunk: Chunk): Item[][] {
-    const idOf = idsFor(chunk);
-    const commands: Item[][] = [];
-    let room = 0;
-    chunk.forEach((event, number) => {
-      const document = this.documents.from(event);
-      const ownId = (document.get("_id") ?? null) !== null;
-      if (!ownId) document.set("_id", idOf(event, number));
-      const size = sizeOf(event, document);
-      if (size > room) {
-        commands.push([]);
-        room = LARGEST_DOCUMENT;
-      }
-      room -= size;
-      commands.at(-1)?.push({ number, document, ownId });
-    });
-    return commands;
+    out.release();
   }
 
   private databaseFor(chunk: Chunk): string {
@@ -110,8 +98,9 @@ export class MongoOutput implements BufferedOutput {
         if (!(error instanceof MongoServerError && error.code === NAMESPACE_EXISTS)) throw error;
       });
     }
-    if (found.length === 0 && expire_after > 0)
-      await collection.createIndex(this.documents.timeKey as string, { expireAfterSeconds: Math.ceil(expire_after) });
+    const { timeKey } = this.documents;
+    if (found.length === 0 && expire_after > 0 && timeKey)
+      await collection.createIndex(timeKey.name, { expireAfterSeconds: Math.ceil(expire_after) });
     this.prepared.set(collection.namespace, true);
     return collection;
   }
