@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import net from "node:net";
 import { join } from "node:path";
+import tls from "node:tls";
 import { encode } from "@msgpack/msgpack";
 import { describe, expect, test } from "vitest";
 import { connect, httpReceiver } from "../../support/peers.js";
@@ -158,6 +159,16 @@ describe("syslog", () => {
       expect(messagesOf(router)).toEqual(["één\n  two", "last"]);
     },
   );
+
+  test("reads TLS, even beside protocol_type", async () => {
+    const router = await startListening(
+      "syslog",
+      `tag sys\nprotocol_type tcp\n<transport tls>\ninsecure true\n</transport>\n${AUTO}`,
+    );
+    const socket = tls.connect({ host: HOST, port: router.port, rejectUnauthorized: false });
+    await once(socket.end(counted(modern("sealed"))).resume(), "close");
+    expect(messagesOf(router)).toEqual(["sealed"]);
+  });
 
   test("a wrong length ends its connection, and is kept", async () => {
     const router = await startListening("syslog", `${TCP}frame_type octet_count\n${AUTO}`);
