@@ -7,6 +7,7 @@ import { closeMap, NIL, openHeader, packInteger, packStringBytes, packValue } fr
 import type { EventTime } from "../event/time.ts";
 import { contentAt, isText, sizeAt, skip, unpack } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";
+import { digitsAt } from "../lang/time/scanner.ts";
 import type { TimeReader } from "../lang/time/time-reader.ts";
 import type { Parser } from "../plugin/definitions.ts";
 import { type TimeType, timeReader } from "../plugin/time-params.ts";
@@ -21,18 +22,6 @@ export interface Column {
   readonly convert: Converter | undefined;
   /** Its value goes into the record as it comes. */
   readonly plain: boolean;
-}
-
-/** The number that up to 15 digits spell, or else -1. */
-function digitsAt(view: DataView, start: number, end: number): number {
-  if (end === start || end - start > 15) return -1;
-  let value = 0;
-  for (let at = start; at < end; at++) {
-    const digit = view.getUint8(at) - 0x30;
-    if (digit < 0 || digit > 9) return -1;
-    value = value * 10 + digit;
-  }
-  return value;
 }
 
 /**

@@ -1,7 +1,7 @@
 // Reads a time without being told its format, as Ruby's Time.parse does.
 import { Bytes } from "../../event/bytes.ts";
 import { DAY, HALF_DAY, HOUR, MINUTE, MONTH, NANOSECOND, Parts, SECOND, SHORT_YEAR, YEAR } from "./parts.ts";
-import { TimeScanner } from "./scanner.ts";
+import { scanner } from "./scanner.ts";
 import { MONTH_NAMES, type TimeSpelling, WEEKDAY_NAMES } from "./strptime.ts";
 import type { Zone } from "./zone.ts";
 
@@ -35,7 +35,6 @@ const DATES = [
   String.raw`(?<!\d)(?<month>\d\d?)/(?<day>\d\d?)(?!\d)`,
 ].map((source) => new RegExp(source, "i"));
 
-const scanner = new TimeScanner();
 const parts = new Parts();
 
 function zoneIn(text: string, usualZone: Zone): number | Zone | undefined {
@@ -86,6 +85,7 @@ function readWords(text: string, usualZone: Zone): boolean {
 export function freeForm(zone: Zone): TimeSpelling {
   return (source, start, end) => {
     if (scanner.open(source, start, end).iso8601(zone) && scanner.atEnd) return scanner.parts.resolve(zone);
+    scanner.open(source, start, end);
     return end - start <= LONGEST_TIME && readWords(source.text(start, end), zone) ? parts.resolve(zone) : undefined;
   };
 }

@@ -11,15 +11,30 @@ const LETTER_Z = code("z");
 const UNDERSCORE = code("_");
 const LOWER_CASE = 0x20;
 const LONGEST_ZONE_NAME = 40;
-const FRACTION_SCALES = [0, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1];
+export const FRACTION_SCALES = [0, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1];
 
 const isDigit = (byte: number) => byte >= ZERO && byte <= ZERO + 9;
 const isLetter = (byte: number) => (byte | LOWER_CASE) >= 0x61 && (byte | LOWER_CASE) <= 0x7a;
 
+/** The number that up to 15 digits spell, or else -1. */
+export function digitsAt(view: DataView, start: number, end: number): number {
+  if (end === start || end - start > 15) return -1;
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = view.getUint8(at) - 0x30;
+    if (digit < 0 || digit > 9) return -1;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
 /** Each method that returns a boolean says whether its piece was there. */
-export class TimeScanner {
+class TimeScanner {
   readonly parts = new Parts();
   at = 0;
+  /** Where the digits that gave the nanoseconds lie. Empty if none did. */
+  fractionAt = 0;
+  fractionEnd = 0;
   private source = Bytes.of("");
   private view = this.source.view;
   private end = 0;
@@ -29,6 +44,7 @@ export class TimeScanner {
     this.view = source.view;
     this.at = start;
     this.end = end;
+    this.fractionAt = this.fractionEnd = start;
     this.parts.reset();
     return this;
   }
@@ -80,6 +96,8 @@ export class TimeScanner {
     const value = this.digits(1, Math.min(most ?? 9, 9));
     if (value < 0) return false;
     this.parts.set(NANOSECOND, value * (FRACTION_SCALES[this.at - start] as number));
+    this.fractionAt = start;
+    this.fractionEnd = this.at;
     while (most === undefined && this.atDigit) this.at++;
     return true;
   }
@@ -159,3 +177,6 @@ export class TimeScanner {
     if (!this.zone(usualZone)) this.at = at;
   }
 }
+
+/** Reading a time is synchronous, so one serves all. */
+export const scanner = new TimeScanner();

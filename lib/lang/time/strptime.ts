@@ -3,7 +3,7 @@ import { BadInput } from "../../event/bad-input.ts";
 import type { Bytes } from "../../event/bytes.ts";
 import type { EventTime } from "../../event/time.ts";
 import * as part from "./parts.ts";
-import { TimeScanner } from "./scanner.ts";
+import { scanner } from "./scanner.ts";
 import { MONTHS, SHORTHANDS, WEEKDAYS } from "./strftime.ts";
 import type { Zone } from "./zone.ts";
 
@@ -42,10 +42,10 @@ const HALF_DAY_NAMES = ["am", "pm", "a.m.", "p.m."];
 const TOKEN = /%iso8601|%[-0^#_]*\d*:*[EO]?.|./gsu;
 
 /** Reads one directive's or one character's share of the text, and says whether it was there. */
-type Step = (scanner: TimeScanner) => boolean;
+type Step = () => boolean;
 
 function numberStep([field, width, least, most]: NumberDirective): Step {
-  return (scanner) => {
+  return () => {
     const value = scanner.digits(1, scanner.take(0x20) ? width - 1 : width);
     scanner.parts.set(field, value);
     return value >= least && value <= most;
@@ -53,7 +53,7 @@ function numberStep([field, width, least, most]: NumberDirective): Step {
 }
 
 function nameStep(field: number, names: readonly string[], toValue: (index: number) => number): Step {
-  return (scanner) => {
+  return () => {
     const index = scanner.name(names);
     scanner.parts.set(field, toValue(index));
     return index >= 0;
@@ -62,7 +62,7 @@ function nameStep(field: number, names: readonly string[], toValue: (index: numb
 
 /** `%s` or `%Q`. A count too long to be seconds is in a smaller unit, as everywhere else. */
 function epochStep(leastDigitsBelowSeconds: number): Step {
-  return (scanner) => {
+  return () => {
     const start = scanner.at;
     if (scanner.digits(1, 19) < 0) return false;
     const length = scanner.at - start;
@@ -74,15 +74,15 @@ function epochStep(leastDigitsBelowSeconds: number): Step {
   };
 }
 
-const spaces: Step = (scanner) => {
+const spaces: Step = () => {
   scanner.skipSpaces();
   return true;
 };
 
-const literal = (text: string): Step[] => Array.from(Buffer.from(text), (byte) => (scanner) => scanner.take(byte));
+const literal = (text: string): Step[] => Array.from(Buffer.from(text), (byte) => () => scanner.take(byte));
 
 function stepsOf(token: string, next: string, zone: Zone): Step | Step[] {
-  if (token === "%iso8601") return (scanner) => scanner.iso8601(zone);
+  if (token === "%iso8601") return () => scanner.iso8601(zone);
   if (/^(?:\s|%[nt])$/.test(token)) return spaces;
   if (token.length === 1 || token[0] !== "%") return literal(token);
   const letter = token.slice(-1);
@@ -91,14 +91,14 @@ function stepsOf(token: string, next: string, zone: Zone): Step | Step[] {
   if ("bBh".includes(letter)) return nameStep(part.MONTH, MONTH_NAMES, (index) => index + 1);
   if ("aA".includes(letter)) return nameStep(part.WEEKDAY, WEEKDAY_NAMES, (index) => index);
   if ("pP".includes(letter)) return nameStep(part.HALF_DAY, HALF_DAY_NAMES, (index) => index % 2);
-  if ("zZ".includes(letter)) return (scanner) => scanner.zone(zone);
+  if ("zZ".includes(letter)) return () => scanner.zone(zone);
   if ("sQ".includes(letter)) return epochStep(letter === "Q" ? 3 : 0);
   if (letter === "%") return literal("%");
   if (!"LN".includes(letter)) throw new BadInput(`${token} is not a directive of a time format`);
   // A fraction takes every digit, unless a number follows it directly.
   const crowded = /^\d/.test(next) || (next[0] === "%" && next.slice(-1) in NUMBERS);
   const width = crowded ? Number(/\d+/.exec(token)?.[0] ?? (letter === "L" ? 3 : 9)) : undefined;
-  return (scanner) => scanner.fraction(width);
+  return () => scanner.fraction(width);
 }
 
 function tokensOf(format: string): string[] {
@@ -107,8 +107,6 @@ function tokensOf(format: string): string[] {
     return shorthand ? tokensOf(shorthand) : token;
   });
 }
-
-const scanner = new TimeScanner();
 
 /**
  * Compiles a format, or throws `BadInput`. The text's own zone overrules `zone`, and so does a literal `Z` in the format.
@@ -121,7 +119,7 @@ export function strptime(format: string, zone: Zone): TimeSpelling {
   return (source, start, end) => {
     scanner.open(source, start, end);
     if (saysUtc) scanner.parts.zone = 0;
-    for (let index = 0; index < steps.length; index++) if (!(steps[index] as Step)(scanner)) return undefined;
+    for (let index = 0; index < steps.length; index++) if (!(steps[index] as Step)()) return undefined;
     if (!scanner.atEnd) {
       if (scanner.atDigit) return undefined;
       if (scanner.parts.zone === undefined) readLeftoverZone(zone);

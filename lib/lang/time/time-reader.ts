@@ -6,6 +6,7 @@ import { contentAt, isText, numberAt, sizeAt, unpack } from "../../event/unpack.
 import type { Value } from "../../event/value.ts";
 import { Writer } from "../../event/writer.ts";
 import { freeForm } from "./free-form.ts";
+import { digitsAt, FRACTION_SCALES, scanner } from "./scanner.ts";
 import type { TimeSpelling } from "./strptime.ts";
 import { Zone } from "./zone.ts";
 
@@ -24,9 +25,11 @@ export function epoch(whole: boolean): TimeSpelling {
 
 /** Reads times in the first of its spellings that fits. Each method throws `BadInput` if none does. */
 export class TimeReader {
-  // Neighbouring lines mostly share their timestamp.
+  // Neighbouring lines mostly share their timestamp, or all of it but the fraction.
   private readonly lastText = new Writer();
   private last: EventTime | undefined;
+  private fractionAt = 0;
+  private fractionSize = 0;
 
   constructor(
     private readonly spellings: readonly TimeSpelling[],
@@ -37,17 +40,34 @@ export class TimeReader {
   ) {}
 
   read(source: Bytes, start: number, end: number): EventTime {
-    const { lastText } = this;
-    const size = end - start;
-    if (this.last && size === lastText.length && sameBytes(source.view, start, lastText.bytes.view, 0, size))
-      return this.last;
+    return this.recall(source.view, start, end) ?? this.readAnew(source, start, end);
+  }
+
+  private recall(view: DataView, start: number, end: number): EventTime | undefined {
+    const { last, lastText, fractionAt, fractionSize } = this;
+    if (!last || end - start !== lastText.length) return undefined;
+    const after = fractionAt + fractionSize;
+    const known = lastText.bytes.view;
+    if (!sameBytes(view, start + after, known, after, lastText.length - after)) return undefined;
+    if (fractionSize === 0) return last;
+    const digits = sameBytes(view, start, known, 0, fractionAt)
+      ? digitsAt(view, start + fractionAt, start + after)
+      : -1;
+    if (digits < 0) return undefined;
+    return { seconds: last.seconds, nanoseconds: digits * (FRACTION_SCALES[fractionSize] as number) };
+  }
+
+  private readAnew(source: Bytes, start: number, end: number): EventTime {
     for (const spelling of this.spellings) {
+      scanner.open(source, start, end);
       const time = spelling(source, start, end);
       if (!time) continue;
-      if (size > LONGEST_REMEMBERED) return time;
+      if (end - start > LONGEST_REMEMBERED) return time;
       this.last = undefined;
-      lastText.length = 0;
-      lastText.copy(source, start, end);
+      this.lastText.length = 0;
+      this.lastText.copy(source, start, end);
+      this.fractionSize = scanner.fractionEnd - scanner.fractionAt;
+      this.fractionAt = this.fractionSize > 0 ? scanner.fractionAt - start : 0;
       this.last = time;
       return time;
     }

@@ -147,6 +147,31 @@ describe("a time reader", () => {
     expect(() => readAll({}, ["45021.25"])).toThrow("is not a number of seconds");
   });
 
+  test("gives each text its own time, whatever came before it", () => {
+    const part = (...choices) => fc.constantFrom(...choices);
+    const text = fc
+      .tuple(
+        part("2023-04-05T06:07:0"),
+        part("8", "9"),
+        part("", ".5", ".25", ".2x", ".75", ".1234567891"),
+        part("Z", "+01", "+02"),
+      )
+      .map((parts) => parts.join(""));
+    const outcome = (reader, value) => {
+      try {
+        return reader.readValue(value);
+      } catch (error) {
+        return error.message;
+      }
+    };
+    fc.assert(
+      fc.property(part("%FT%T.%N%z", "%FT%T", undefined), fc.array(text, { minLength: 10 }), (time_format, texts) => {
+        const reader = timeReader({ time_format });
+        for (const value of texts) expect(outcome(reader, value)).toEqual(outcome(timeReader({ time_format }), value));
+      }),
+    );
+  });
+
   test("tries the fallbacks whatever the type", () => {
     const settings = { time_format: "%d.%m.%Y", time_format_fallbacks: ["%iso8601", "float"], utc: true };
     expect(readAll(settings, ["05.04.2023", "2023-04-05T06:07:08+01:00", 1700000000.5])).toEqual([
