@@ -6,13 +6,17 @@ import type { Bytes, Span } from "./bytes.ts";
 import { check, copyChecked, keysAreClean, MessagePackScanner } from "./check.ts";
 import { ENTRY_HEADER_SIZE, ENTRY_MARKER } from "./event.ts";
 import { JsonReader } from "./json-reader.ts";
+import type { KeyWatch } from "./repeated-keys.ts";
 import { type EventTime, now, timeFromEpoch } from "./time.ts";
 import { contentAt, isArray, isExtension, isMap, numberAt, sizeAt, skip } from "./unpack.ts";
 
 const json = new JsonReader();
 
 /** A `BatchWriter`, or something that works on records on their way to one. */
-export type RecordSink = Pick<BatchWriter, "begin" | "commit">;
+export interface RecordSink extends Pick<BatchWriter, "begin"> {
+  /** `keys`, if given, has just watched the record being read. */
+  commit(tag: string, time: EventTime, keys?: KeyWatch): void;
+}
 
 /** Adds a JSON object, or each object of a JSON array. After a `BadInput`, some may have been added. */
 export function addJsonRecords({ source, start, end }: Span, out: RecordSink, tag: string, time: EventTime): void {
@@ -20,7 +24,7 @@ export function addJsonRecords({ source, start, end }: Span, out: RecordSink, ta
     const isObject = json.atObject;
     json.read(out.begin());
     if (!isObject) throw new BadInput("a record must be a JSON object");
-    out.commit(tag, time);
+    out.commit(tag, time, json.keys);
   };
   if (json.open(source, start, end).atArray) json.forEachItem(addOne);
   else addOne();

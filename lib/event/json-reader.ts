@@ -55,7 +55,7 @@ export class JsonReader {
   private origin = 0;
   private at = 0;
   private end = 0;
-  private readonly keys = new KeyWatch();
+  readonly keys = new KeyWatch();
 
   open(source: Bytes, start: number, end: number): this {
     this.source = source;

@@ -41,6 +41,13 @@ export class KeyWatch {
     return seen | bit;
   }
 
+  /** Once a map of `pairs` keys has been read: false if it surely has no top-level key with this hash. */
+  mayHave(hash: number, pairs: number): boolean {
+    if (this.suspicious) return true;
+    for (let i = 0; i < pairs * NUMBERS_PER_KEY; i += NUMBERS_PER_KEY) if (this.keys[i] === hash) return true;
+    return false;
+  }
+
   private has(view: DataView, start: number, end: number, hash: number, mapBase: number): boolean {
     const { keys, top } = this;
     if (top - mapBase > WIDEST_WATCHED_MAP * NUMBERS_PER_KEY) return true;

@@ -4,6 +4,7 @@ import type { Bytes } from "../event/bytes.ts";
 import type { RecordSink } from "../event/entries.ts";
 import { Key } from "../event/field.ts";
 import { closeMap, NIL, openHeader, packInteger, packStringBytes, packValue } from "../event/pack.ts";
+import type { KeyWatch } from "../event/repeated-keys.ts";
 import type { EventTime } from "../event/time.ts";
 import { contentAt, isText, sizeAt, skip, unpack } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";
@@ -36,8 +37,6 @@ export class RecordWriter implements RecordSink {
   /** The columns that the settings name, and one that stands for any other. */
   private readonly named: readonly Column[];
   private readonly unnamed: Column;
-  /** A bit for the size of each named key. */
-  private readonly namedSizes: number;
 
   private events = new BatchWriter();
   private out = new Writer();
@@ -57,7 +56,6 @@ export class RecordWriter implements RecordSink {
     this.traits = { bounded: null_value_pattern?.bounded ?? true, timeout, keepsTime: !estimate_current_event };
     const names = new Set([...(time_key ? [time_key] : []), ...(types?.keys() ?? [])]);
     this.named = Array.from(names, (name) => this.column(name));
-    this.namedSizes = [...names].reduce((bits, name) => bits | (1 << Buffer.byteLength(name)), 0);
     this.unnamed = { key: new Key(""), isTime: false, isInteger: false, convert: undefined, plain: !this.findsNulls };
   }
 
@@ -170,9 +168,9 @@ export class RecordWriter implements RecordSink {
     return this.out;
   }
 
-  commit(tag: string, time: EventTime): void {
+  commit(tag: string, time: EventTime, keys?: KeyWatch): void {
     // Most records have nothing to change, and stay where they were packed.
-    if (!this.findsNulls && !this.holdsNamedColumn()) {
+    if (!this.findsNulls && !this.mayHoldNamedColumn(keys)) {
       this.events.commit(tag, time);
       return;
     }
@@ -204,16 +202,15 @@ export class RecordWriter implements RecordSink {
     this.finish(tag, time);
   }
 
-  private holdsNamedColumn(): boolean {
+  private mayHoldNamedColumn(keys: KeyWatch | undefined): boolean {
     const { view } = this.out.bytes;
-    let at = contentAt(view, this.recordAt);
-    for (let left = sizeAt(view, this.recordAt); left > 0; left--) {
-      const marker = view.getUint8(at);
-      // A short key's marker says its size, and few keys have the size of a named one.
-      const isShort = marker < 0xc0;
-      if ((!isShort || (this.namedSizes >>> (marker & 0x1f)) & 1) && this.columnAt(view, at) !== this.unnamed)
-        return true;
-      if (left > 1) at = skip(view, isShort ? at + 1 + (marker & 0x1f) : skip(view, at));
+    const pairs = sizeAt(view, this.recordAt);
+    if (keys) {
+      for (const { key } of this.named) if (keys.mayHave(key.hash, pairs)) return true;
+      return false;
+    }
+    for (let left = pairs, at = contentAt(view, this.recordAt); left > 0; left--, at = skip(view, skip(view, at))) {
+      if (this.columnAt(view, at) !== this.unnamed) return true;
     }
     return false;
   }

@@ -53,6 +53,14 @@ describe("the time field", () => {
     expect(parser.time(line)).toBe("2020-09-13T12:26:40.250000000Z");
   });
 
+  test.each([
+    ['{"in":{"a":1,"b":{"c":2}},"list":[{"d":3}],"t\\u0069me":1600000000}', 1600000000],
+    ['{"a":1,"a":2,"time":5,"time":1600000000}', 1600000000],
+    ['{"in":{"time":1600000000}}', T0.seconds],
+  ])("is found at the top of %s only", async (line, seconds) => {
+    expect((await openParser("@type json")).read(line, (event) => event.seconds)).toEqual([seconds]);
+  });
+
   test("stays with keep_time_key, and each event of a text has its own", async () => {
     const parser = await openParser("@type json\ntime_key at\nkeep_time_key true");
     const line = '[{"at":"2023-04-05T06:07:08Z"},{"n":1},{"at":null}]';
