@@ -129,6 +129,13 @@ export type { Emitter } from "./routing/emitter.ts";
 export type { Target } from "./routing/label.ts";
 export { checkTag, tagMatcher } from "./routing/pattern.ts";
 
+/** The state of series, and the text that Prometheus scrapes. */
+export const loadMetrics = () => import("./metrics/index.ts");
+export type { Family, FamilyType, Series, Totals } from "./metrics/exposition.ts";
+
+export const loadOtlp = () => import("./otlp/index.ts");
+export type * as Otlp from "./otlp/messages.ts";
+
 export const loadAws = () => import("./aws/index.ts");
 
 /** `LineFeed` and the framings: how an input that carries text or bytes feeds its parser. */

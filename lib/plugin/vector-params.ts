@@ -1,7 +1,7 @@
 // The ways in which Vector's options name fields and nest, for the plugins that take those options.
 import type { Param, Params, SectionParam, SectionReader } from "../config/param.ts";
 import { param } from "../config/params.ts";
-import { Section } from "../config/tree.ts";
+import { type Position, Section, type Setting } from "../config/tree.ts";
 import { readHash, readList } from "../config/values.ts";
 import { BadInput, messageOf } from "../event/bad-input.ts";
 import type { Event } from "../event/event.ts";
@@ -43,6 +43,11 @@ export function readTemplate(text: string): EventTemplate {
   };
 }
 
+/** Sets the options of a hash, all at the place of the setting that holds it. */
+function fill(section: Section, whole: Setting, hash: string): void {
+  for (const [option, value] of readHash(hash)) section.settings.set(option, { ...whole, text: toText(value) });
+}
+
 /** One section from all three spellings: `<name>`, settings such as `name.option`, and `name {"option": ...}`. */
 function gather(reader: SectionReader, name: string): Section {
   const section = new Section(name, "", reader.section.position);
@@ -53,8 +58,7 @@ function gather(reader: SectionReader, name: string): Section {
   }
   const whole = reader.take(name);
   try {
-    for (const [option, value] of whole ? readHash(whole.text ?? "") : [])
-      if (whole) section.settings.set(option, { ...whole, text: toText(value) });
+    if (whole) fill(section, whole, whole.text ?? "");
   } catch (error) {
     reader.problems.error(whole?.position, `${name} cannot be read: ${messageOf(error)}`);
   }
@@ -72,6 +76,31 @@ function nested<Type>(inner: SectionParam<Type>): Param<Type> {
   };
 }
 
+/** Sections under either name, and then the objects of a JSON array, each read as a section. */
+function listed<Type>(inner: SectionParam<Type>, singular: string): Param<Type[]> {
+  const many = inner.many();
+  return {
+    info: many.info,
+    read(reader, name) {
+      const outer = new Section(reader.section.name, "", reader.section.position);
+      const add = (position: Position) => {
+        const section = new Section(name, "", position);
+        outer.sections.push(section);
+        return section;
+      };
+      for (const { position, settings, sections } of [singular, name].flatMap((each) => reader.takeSections(each)))
+        Object.assign(add(position), { settings, sections });
+      const whole = reader.take(name);
+      try {
+        for (const item of whole ? readList(whole.text ?? "") : []) if (whole) fill(add(whole.position), whole, item);
+      } catch (error) {
+        reader.problems.error(whole?.position, `${name} cannot be read: ${messageOf(error)}`);
+      }
+      return many.read(reader.nested(outer), name);
+    },
+  };
+}
+
 export const vectorParam = {
   path: (description: string) => param.custom("path", description, readPath),
   paths: (description: string) => param.custom("array of paths", description, (text) => readList(text).map(readPath)),
@@ -82,6 +111,9 @@ export const vectorParam = {
   /** Options that Vector nests under one name. */
   options: <Declared extends Params>(description: string, params: Declared) =>
     nested(param.section(description, params)),
-  /** The same, where the names are the user's own. */
+  /** A list of such options, written as repeated sections or as a JSON array. */
+  list: <Declared extends Params>(description: string, singular: string, params: Declared) =>
+    listed(param.section(description, params), singular),
+  /** As `options`, where the names are the user's own. */
   freeOptions: (description: string) => nested(param.freeSection(description)),
 };
