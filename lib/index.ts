@@ -81,6 +81,8 @@ export {
   readMetric,
   singleValue,
 } from "./metrics/shape.ts";
+export type { Monitor } from "./monitor/monitor.ts";
+export type { FileFigures, PluginSnapshot, Snapshot, TailFigures } from "./monitor/snapshot.ts";
 // Networking
 export { compressor, decompress, streamCompressor, TooLarge } from "./net/compression.ts";
 export * as handshake from "./net/forward-handshake.ts";

@@ -15,7 +15,9 @@ const LONGEST_RETRY_AFTER = 3600;
 /** One unbroken run of failures. */
 export class Backoff {
   failures = 0;
-  private readonly since = performance.now();
+  /** Both on `performance.now()`. */
+  readonly since = performance.now();
+  nextTry = this.since;
 
   constructor(private readonly policy: RetryPolicy) {}
 
@@ -31,6 +33,8 @@ export class Backoff {
     const spread = randomize
       ? Math.min(usual * (0.875 + Math.random() / 4), periodic ? Number.POSITIVE_INFINITY : longestWait)
       : usual;
-    return Math.min(Math.max(spread, Math.min(retryAfter, LONGEST_RETRY_AFTER)), this.secondsLeft);
+    const seconds = Math.min(Math.max(spread, Math.min(retryAfter, LONGEST_RETRY_AFTER)), this.secondsLeft);
+    this.nextTry = performance.now() + seconds * 1000;
+    return seconds;
   }
 }

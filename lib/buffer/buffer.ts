@@ -192,6 +192,7 @@ export class EventBuffer {
       log.warnRarely("the secondary output failed too", { error: messageOf(error) });
       return this.bury(open(), reasonOf);
     }
+    this.options.counters.writes.secondary++;
     this.options.counters.eventsOut += chunk.count - chunk.refused.size - chunk.toRetry.size;
     if (chunk.refused.size + chunk.toRetry.size === 0) return;
     return this.bury(open(), (number) => chunk.refused.get(number) ?? chunk.toRetry.get(number));

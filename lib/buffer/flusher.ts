@@ -147,10 +147,17 @@ export class Flusher {
   private async write(lane: Lane, delivery: Delivery, part: Part, chunk: Chunk): Promise<void> {
     const { log, counters, slowSeconds } = this.options;
     const started = performance.now();
+    const { writes } = counters;
+    writes.tried++;
+    writes.events += chunk.count;
     await this.options.write(chunk);
     // The folder may have another owner by now.
     this.aborter.signal.throwIfAborted();
     const seconds = (performance.now() - started) / 1000;
+    writes.done++;
+    writes.seconds += seconds;
+    if (delivery.chunk.full) writes.full++;
+    if (seconds > slowSeconds) writes.slow++;
     if (seconds > slowSeconds)
       log.warnRarely("a flush took longer than slow_flush_log_threshold", { seconds: seconds.toFixed(1) });
     const taken = chunk.count - chunk.refused.size - chunk.toRetry.size;
@@ -159,6 +166,7 @@ export class Flusher {
     delivery.keep(part, chunk.refused, chunk.toRetry);
     if (taken > 0) {
       if (lane.backoff) log.info("retry succeeded", { chunk: chunk.id, retries: lane.backoff.failures });
+      if (lane.backoff) writes.recoveries++;
       this.accepted++;
       lane.refusalsInARow = 0;
       lane.backoff = undefined;

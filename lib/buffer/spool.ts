@@ -171,7 +171,8 @@ export class Spool {
       if (this.openChunks.has(key.id)) this.fill(chunk);
       return;
     }
-    if (taken.length === 0 || contentSize >= options.fullAt || count >= options.chunkRecords) this.fill(chunk);
+    chunk.full = taken.length === 0 || contentSize >= options.fullAt || count >= options.chunkRecords;
+    if (chunk.full) this.fill(chunk);
   }
 
   private store(chunk: StoredChunk, count: number, contentSize: number): void {
@@ -215,6 +216,11 @@ export class Spool {
         error: messageOf(error),
       });
     }
+  }
+
+  /** How many events are in no chunk yet. */
+  get unwritten(): number {
+    return [...this.waiting.values()].reduce((sum, { events }) => sum + events.count, 0);
   }
 
   /** Settles when nothing waits to be written or synced. */

@@ -53,6 +53,9 @@ export class StoredChunk {
   /** Events and their size before compression. Unknown for a recovered chunk until `plan` has read it. */
   count = 0;
   contentSize = 0;
+  /** It was closed by a limit on its size, not by time. */
+  full = false;
+  private recoveredCount: number | undefined;
   private recovered = false;
   private hasProgressFile = false;
   private damagedAt: Set<number> | undefined;
@@ -119,11 +122,10 @@ export class StoredChunk {
   }
 
   /** Only a chunk that has lain on the disk is checked ahead, so that the plan leaves its damaged frames out. */
-  private *headers(): Generator<FrameHeader> {
+  private *headers(checked = this.recovered): Generator<FrameHeader> {
     const reader = new FrameReader(this.body, (start, end) => this.setAside(start, end));
     try {
-      for (let header = reader.next(); header; header = reader.next())
-        if (!this.recovered || reader.read()) yield header;
+      for (let header = reader.next(); header; header = reader.next()) if (!checked || reader.read()) yield header;
     } finally {
       reader.close();
     }
@@ -182,6 +184,16 @@ export class StoredChunk {
     }
     if (sound < this.count) this.home.onLost?.(this.count - sound);
     return this.readProgress() ?? parts.map(Selection.joining);
+  }
+
+  /** How many events it has to deliver, before `plan`. Of a recovered chunk only the headers are read, and only once. */
+  get pending(): number {
+    if (!this.recovered || !this.exists) return this.count;
+    this.recoveredCount ??= [...(this.readProgress() ?? this.headers(false))].reduce(
+      (sum, { count }) => sum + count,
+      0,
+    );
+    return this.recoveredCount;
   }
 
   /** The selected events that are sound. Each batch is lent until the next is asked for. */

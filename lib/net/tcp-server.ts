@@ -49,6 +49,12 @@ interface Connection {
   done?: Promise<void>;
 }
 
+/** The open connections of each plugin's servers, by the plugin's log, which is all that a server knows of it. */
+const connectionsByOwner = new WeakMap<Log, Set<Connection>[]>();
+
+export const openConnections = (log: Log) =>
+  (connectionsByOwner.get(log) ?? []).reduce((sum, { size }) => sum + size, 0);
+
 /** Serves each connection with `serve`, and closes it when that settles. Connections arrive paused, after any TLS handshake. */
 export class TcpServer {
   private readonly connections = new Set<Connection>();
@@ -70,6 +76,7 @@ export class TcpServer {
   async start(): Promise<void> {
     const { bind, port, idle_timeout } = this.settings;
     await this.tls?.start();
+    connectionsByOwner.set(this.log, [...(connectionsByOwner.get(this.log) ?? []), this.connections]);
     this.stopListening = await listen(this.settings, (socket) => this.accept(socket));
     if (idle_timeout) this.idleTimer = setInterval(() => this.closeIdle(), milliseconds(idle_timeout));
     this.log.info("listening", { bind, port, tls: this.tls && true });

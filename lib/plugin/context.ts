@@ -6,6 +6,7 @@ import type { Journal, JournalOptions } from "../buffer/journal.ts";
 import type { Span } from "../event/bytes.ts";
 import type { Event } from "../event/event.ts";
 import type { Writer } from "../event/writer.ts";
+import type { Monitor } from "../monitor/monitor.ts";
 import type { Emitter } from "../routing/emitter.ts";
 
 /** What the router offers a plugin. A parser or a formatter shares the context of the plugin that it is in. */
@@ -54,6 +55,8 @@ export interface Context {
   every(seconds: number, work: () => unknown): void;
   /** Stops the router once what its buffers now hold is delivered, as at the end of a pipe's input. */
   stopRouter(): void;
+  /** The figures of every plugin, in this worker and in the others. */
+  monitor(): Promise<Monitor>;
 
   /** For a buffered output: how its chunks are keyed. */
   readonly chunkKeys: ChunkKeys;

@@ -8,9 +8,10 @@ import type { Text } from "../event/text.ts";
 import type { EventTime } from "../event/time.ts";
 import type { Writer } from "../event/writer.ts";
 import type { Framing } from "../lines/framing.ts";
+import type { Observed } from "../monitor/snapshot.ts";
 import type { Context } from "./context.ts";
 
-export interface Lifecycle {
+export interface Lifecycle extends Observed {
   /** Opens sockets, files and timers. `--dry-run` stops short of this. */
   start?(): Promise<unknown> | undefined | void;
   /** Called only after a `start`. An input stops reading here, and submits what it has read. */

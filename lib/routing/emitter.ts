@@ -90,20 +90,31 @@ export class Emitter {
   send(batches: readonly Batch[]): Receipt {
     if (this.owner.held) return this.sendSoon(batches);
     if (!this.entrance) throw new Error("events were emitted before the router started");
+    const { emitted, receipted } = this.counters;
+    const { length } = batches;
     let size = 0;
+    let count = 0;
     for (const batch of batches) {
       size += batch.size;
-      this.counters.eventsOut += batch.count;
+      count += batch.count;
     }
+    emitted.events += count;
+    emitted.bytes += size;
+    emitted.batches += length;
+    this.counters.eventsOut += count;
     this.counters.bytesOut += size;
     const receipt = this.entrance.emit(batches, (route, tag) => this.used.set(route, tag));
-    if (receipt) {
-      const arrived = () => {
-        this.unreceipted -= size;
-      };
-      this.unreceipted += size;
-      receipt.then(arrived, arrived);
-    }
+    const ended = () => {
+      this.unreceipted -= size;
+    };
+    const arrived = () => {
+      ended();
+      receipted.events += count;
+      receipted.batches += length;
+    };
+    this.unreceipted += size;
+    if (receipt) receipt.then(arrived, ended);
+    else arrived();
     return receipt;
   }
 

@@ -127,6 +127,7 @@ function counted({ counters }: Plugin, target: Target): Target {
       for (const { count, size } of batches) {
         counters.eventsIn += count;
         counters.bytesIn += size;
+        counters.batchesIn++;
       }
       return target.emit(batches);
     },

@@ -38,6 +38,7 @@ export interface Place {
 export class Plugin implements Context {
   readonly outlet: Outlet;
   readonly router: Emitter;
+  readonly loadedAt = Date.now();
   /** The label that each emitter leads to. A filter's own `router` is not among them. */
   readonly destinations = new Map<Emitter, string>();
   readonly claims: { setting: string; path: string }[] = [];
@@ -203,6 +204,10 @@ export class Plugin implements Context {
 
   stopRouter(): void {
     this.services.stopRouter();
+  }
+
+  monitor(): ReturnType<Services["monitor"]> {
+    return this.services.monitor();
   }
 
   // What the runtime does with it

@@ -46,12 +46,13 @@ export class Router {
   private readonly routing: RoutingServices;
   private readonly ended = deferred();
   private stopping = false;
+  private started = false;
   /** Reloads and the stop take their turns. */
   private changes: Promise<unknown> = Promise.resolve();
   private pipeline!: Pipeline;
 
   private constructor(
-    private readonly options: RouterOptions,
+    readonly options: RouterOptions,
     private configuration: Configuration,
   ) {
     const { system, location, workerCount } = configuration;
@@ -80,6 +81,7 @@ export class Router {
       workerId,
       workerCount,
       stopRouter: () => void this.deliverAndStop(),
+      monitor: async () => new (await import("../monitor/monitor.ts")).Monitor(this),
     };
   }
 
@@ -107,6 +109,11 @@ export class Router {
       this.log.warn(`${position ? `${placeOf(position)}: ` : ""}${message}${hint ? `; ${hint}` : ""}`);
   }
 
+  get phase(): "starting" | "running" | "stopping" {
+    if (this.stopping) return "stopping";
+    return this.started ? "running" : "starting";
+  }
+
   get plugins(): Plugin[] {
     return this.pipeline.plugins;
   }
@@ -123,6 +130,7 @@ export class Router {
       await this.stop(false);
       throw error;
     }
+    this.started = true;
     this.announce("router is now running");
   }
 

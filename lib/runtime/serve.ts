@@ -2,6 +2,7 @@
 import cluster from "node:cluster";
 import { ignore } from "../base/waiting.ts";
 import { messageOf } from "../event/bad-input.ts";
+import { answerQuestions } from "../monitor/exchange.ts";
 import { Router, type RouterOptions } from "./router.ts";
 import { checkOtherWorkers, type Order, type Report, Supervisor, WORKER_ID } from "./supervisor.ts";
 
@@ -51,6 +52,7 @@ function report(message: Report): void {
 }
 
 function obeySupervisor(router: Router): void {
+  answerQuestions(async () => (await router.services.monitor()).snapshot());
   // Node would end an orphaned worker at once, with no flush.
   process.removeAllListeners("disconnect").once("disconnect", () => router.stop().catch(ignore));
   process.on("message", (order: Order) => {

@@ -1,5 +1,6 @@
 import type { DeadLetterBox } from "../base/dead-letter.ts";
 import type { Log } from "../base/log.ts";
+import type { Monitor } from "../monitor/monitor.ts";
 import type { Catalog } from "./catalog.ts";
 import type { SystemSettings } from "./system.ts";
 
@@ -13,4 +14,5 @@ export interface Services {
   readonly workerId: number;
   readonly workerCount: number;
   stopRouter(): void;
+  monitor(): Promise<Monitor>;
 }

@@ -4,6 +4,7 @@ import cluster, { type Worker } from "node:cluster";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred, ignore, milliseconds } from "../base/waiting.ts";
 import { messageOf } from "../event/bad-input.ts";
+import { relayQuestions } from "../monitor/exchange.ts";
 import { Router, type RouterOptions } from "./router.ts";
 
 export const WORKER_ID = "ROUTER_WORKER_ID";
@@ -68,6 +69,7 @@ export class Supervisor {
   private async fork(id: number): Promise<Worker> {
     const worker = cluster.fork({ [WORKER_ID]: String(id) }).on("error", ignore);
     this.alive.add(worker);
+    relayQuestions(worker, this.alive);
     worker.once("exit", () => {
       this.alive.delete(worker);
       this.running.delete(worker);

@@ -127,11 +127,13 @@ export class Member {
   private async commitOften(): Promise<void> {
     while (!this.ended) {
       if (this.ownsPositions) {
+        const started = performance.now();
         await this.positions.commit().catch((error) => {
           // The library tries to join again when a commit comes too late, and tells nobody else if that fails.
           if (!this.consumer.isActive()) throw error;
           if (this.ownsPositions) this.warn("offsets could not be committed", error);
         });
+        this.context.counters.polls.commitSeconds += (performance.now() - started) / 1000;
       }
       await pause(this.settings.offset_commit_interval, this.ender.signal);
     }
@@ -183,6 +185,8 @@ export class Member {
     const { max_bytes, min_bytes, max_wait_time, tag_source } = this.settings;
     const { router } = this.context;
     const unknown = { currentLeaderEpoch: -1, lastFetchedEpoch: -1 };
+    const { polls } = this.context.counters;
+    const started = performance.now();
     const answer = await this.consumer
       .fetch({
         node,
@@ -201,6 +205,7 @@ export class Member {
         if (!hasCode(error, "OFFSET_OUT_OF_RANGE")) throw error;
         return this.positions.mend(own);
       });
+    polls.seconds += (performance.now() - started) / 1000;
     const byName = new Map(own.map((position) => [`${idOf(position)} ${position.partition}`, position]));
     const stored: Promise<unknown>[] = [];
     for (const { topicId, partitions } of answer?.responses ?? []) {
@@ -212,6 +217,7 @@ export class Member {
         if (!this.ended && this.ownsPositions) stored.push(this.store(position, batches));
       }
     }
+    if (stored.length === 0) polls.empty++;
     const [failure] = (await Promise.all(stored)).filter(Boolean);
     if (failure) throw failure;
   }

@@ -1,7 +1,7 @@
 // One running source: it decides when files are looked at, searched for, flushed, closed and let go.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Context, ignore, messageOf } from "../../../lib/index.ts";
+import { type Context, ignore, messageOf, type TailFigures } from "../../../lib/index.ts";
 import { Archives } from "./archives.ts";
 import type { Source, TailedFile } from "./file.ts";
 import type { Matches, Paths } from "./paths.ts";
@@ -74,6 +74,17 @@ export class Follower implements Changes {
       this.positions.save();
       for (const file of this.roster.files) file.close();
     }
+  }
+
+  get figures(): TailFigures {
+    const files = Array.from(this.roster.files, ({ path, inode, saved, unread, rotated }) => ({
+      path,
+      rotated,
+      inode: Number(inode),
+      position: saved.offset,
+      unread: Math.max(0, unread),
+    }));
+    return { ...this.roster.counts, files };
   }
 
   private scan(): void {

@@ -23,7 +23,9 @@ export default defineInput({
     const newline = options.parser.binary ? Buffer.alloc(0) : (options.encoding?.encode("\n") ?? Buffer.from("\n"));
     const throttleFor = throttler(settings.read_bytes_limit_per_second, settings.group);
     let stop: (() => Promise<void>) | undefined;
+    let running: Follower | undefined;
     return {
+      tailFigures: () => running?.figures,
       identity: `${settings.path} ${settings.tag}`,
       async start() {
         const posFile = pos_file ?? join(await context.sharedFolder(), "positions");
@@ -38,6 +40,7 @@ export default defineInput({
             positions,
           );
           follower.start(saved);
+          running = follower;
           stop = () => follower.stop().finally(() => positions.close());
         } catch (error) {
           positions.close();

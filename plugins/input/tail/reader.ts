@@ -124,6 +124,7 @@ export class Reader implements Listener {
   private turn(file: TailedFile, tracker: Tracker): number {
     if (file.finished || !this.roster.files.has(file)) return 1;
     const most = Math.min(TURN_SIZE, Math.ceil(file.throttle?.allowance ?? TURN_SIZE));
+    if (most < Math.min(TURN_SIZE, file.unread)) this.roster.counts.throttled++;
     if (most <= 0 || file.predecessor?.behind || !this.context.router.admits(file.lines.tag)) return 0;
     file.predecessor = undefined;
     const { offset } = file.progress;

@@ -16,6 +16,7 @@ export class Roster {
   readonly gone = new Set<Position>();
   /** Counts the times that a file has come or moved. */
   changes = 0;
+  readonly counts = { opened: 0, closed: 0, rotated: 0, throttled: 0 };
   private readonly byId = new Map<string, TailedFile>();
   private readonly goneByInode = new Map<bigint, Position>();
   private readonly warned = new Set<string>();
@@ -38,6 +39,7 @@ export class Roster {
   /** Adds the file, or notes its new place. Returns false if another has its inode. */
   enter(file: TailedFile): boolean {
     if ((this.byId.get(file.id) ?? file) !== file) return false;
+    if (!this.files.has(file)) this.counts.opened++;
     this.files.add(file);
     this.changes++;
     if (file.id !== "") this.byId.set(file.id, file);
@@ -63,6 +65,7 @@ export class Roster {
   }
 
   remove(file: TailedFile): void {
+    if (this.files.has(file)) this.counts.closed++;
     if (this.files.delete(file)) file.throttle?.release();
     this.leavePath(file);
     this.leaveInode(file);

@@ -173,6 +173,7 @@ export class Tracker {
 
   /** The file is read to its end, and then let go unless it is found at another matched path. */
   private letEnd(file: TailedFile): void {
+    if (!file.rotated) this.roster.counts.rotated++;
     this.roster.leavePath(file);
     file.ending = file.behind = true;
     file.activeAt = performance.now();
