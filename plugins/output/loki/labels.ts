@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Event, Field, type Section, toText, type ValueMap } from "../../../lib/index.ts";
 
 const KUBERNETES_LABELS = Field.of("kubernetes", "labels");
@@ -10,8 +11,12 @@ const labelName = (name: string) => name.replace(/\W/g, "_").replace(/^(?=\d|$)/
 /** Works out which stream an event belongs to. */
 export class Labels {
   private readonly fields: (readonly [name: string, field: Field])[];
-  private lastValues: string[] | undefined;
-  private last = "";
+  /** Streams are few, and spelling one is slow. */
+  private readonly spelled = new LRUCache<string, string>({
+    max: 10_000,
+    maxSize: 8 << 20,
+    sizeCalculation: (labels, key) => labels.length + key.length,
+  });
 
   constructor(
     sections: readonly Section[],
@@ -28,14 +33,15 @@ export class Labels {
     const values = this.fields.map(([, field]) => toText(event.get(field)));
     for (const [, field] of this.fields) event.delete(field);
     const packed = this.withKubernetes ? event.getPacked(KUBERNETES_LABELS) : undefined;
-    values.push(packed ? packed.source.buffer.toString("latin1", packed.start, packed.end) : "");
-    // Neighbouring events mostly share their stream.
-    if (!this.lastValues?.every((value, at) => value === values[at])) {
+    let key = packed ? packed.source.buffer.toString("latin1", packed.start, packed.end) : "";
+    for (const value of values) key = `${value.length} ${value}${key}`;
+    let labels = this.spelled.get(key);
+    if (labels === undefined) {
       const kubernetes = packed && event.get(KUBERNETES_LABELS);
-      this.last = this.spell(values, kubernetes instanceof Map ? kubernetes : new Map());
-      this.lastValues = values;
+      labels = this.spell(values, kubernetes instanceof Map ? kubernetes : new Map());
+      this.spelled.set(key, labels);
     }
-    return this.last;
+    return labels;
   }
 
   /** Of two labels with one name, the later source wins. To Loki, an empty label is no label. */

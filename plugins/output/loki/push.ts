@@ -1,5 +1,5 @@
 // The body of a request to Loki's push API, in its JSON form.
-import { type Event, Writer, writeJsonString } from "../../../lib/index.ts";
+import { type Event, Writer, writeDigits, writeInteger, writeJsonString } from "../../../lib/index.ts";
 import type { LineWriter } from "./lines.ts";
 
 interface Entry {
@@ -68,7 +68,10 @@ export class Push {
       this.separateRepeats(entries.sort(byTime));
       out.text(`{"stream":${labels},"values":[`);
       for (const { seconds, nanoseconds, start, end } of entries.sort(byTime)) {
-        out.text(seconds > 0 ? `["${seconds}${String(1e9 + nanoseconds).slice(1)}",` : `["${nanoseconds}",`);
+        out.text('["');
+        writeInteger(seconds || nanoseconds, out);
+        if (seconds > 0) writeDigits(nanoseconds, 9, out);
+        out.text('",');
         writeJsonString(this.lines.bytes, start, end, out);
         out.text("],");
       }
