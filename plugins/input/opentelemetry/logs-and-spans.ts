@@ -17,6 +17,20 @@ const scopeOf = (scope: Otlp.Scope | null) =>
       .setIfAny("dropped_attributes_count", scope.droppedAttributesCount),
   );
 
+function addScopes<Group extends { readonly scope: Otlp.Scope | null }, Item>(
+  resource: Otlp.Attributed | null,
+  groups: readonly Group[],
+  itemsOf: (group: Group) => readonly Item[],
+  add: (item: Item, resources: Packable, scope: Packable, sink: Sink) => void,
+  sink: Sink,
+): void {
+  const resources = resourceOf(resource);
+  for (const group of groups) {
+    const scope = scopeOf(group.scope);
+    for (const item of itemsOf(group)) add(item, resources, scope, sink);
+  }
+}
+
 function addLog(log: Otlp.LogRecord, resources: Packable, scope: Packable, sink: Sink): void {
   const observed = timeOf(log.observedTimeUnixNano) ?? sink.now;
   const time = timeOf(log.timeUnixNano) ?? observed;
@@ -41,13 +55,8 @@ function addLog(log: Otlp.LogRecord, resources: Packable, scope: Packable, sink:
 }
 
 export function addLogs({ resourceLogs }: Otlp.Messages["LogsRequest"], sink: Sink): void {
-  for (const { resource, scopeLogs } of resourceLogs) {
-    const resources = resourceOf(resource);
-    for (const { scope, logRecords } of scopeLogs) {
-      const packedScope = scopeOf(scope);
-      for (const log of logRecords) addLog(log, resources, packedScope, sink);
-    }
-  }
+  for (const { resource, scopeLogs } of resourceLogs)
+    addScopes(resource, scopeLogs, (logs) => logs.logRecords, addLog, sink);
 }
 
 const attributesOf = (of: Otlp.Attributed) => ({
@@ -89,11 +98,6 @@ function addSpan(span: Otlp.Span, resources: Packable, scope: Packable, sink: Si
 }
 
 export function addSpans({ resourceSpans }: Otlp.Messages["SpansRequest"], sink: Sink): void {
-  for (const { resource, scopeSpans } of resourceSpans) {
-    const resources = resourceOf(resource);
-    for (const { scope, spans } of scopeSpans) {
-      const packedScope = scopeOf(scope);
-      for (const span of spans) addSpan(span, resources, packedScope, sink);
-    }
-  }
+  for (const { resource, scopeSpans } of resourceSpans)
+    addScopes(resource, scopeSpans, ({ spans }) => spans, addSpan, sink);
 }

@@ -45,7 +45,14 @@ export function timeOf(count: Otlp.Int64): EventTime | undefined {
   return count.low === 0 && count.high === 0 ? undefined : Timestamp.fromNanoseconds(toBigInt(count));
 }
 
-export const timeText = (time: EventTime = { seconds: 0, nanoseconds: 0 }) => Timestamp.of(time).toString();
+let lastSecond = { seconds: -1, text: "" };
+
+/** RFC 3339. Neighbouring records mostly share their second, which is the costly part to write. */
+export function timeText(time: EventTime = { seconds: 0, nanoseconds: 0 }): string {
+  const { seconds } = time;
+  if (seconds !== lastSecond.seconds) lastSecond = { seconds, text: String(new Timestamp(seconds, 0)).slice(0, -1) };
+  return `${lastSecond.text}${Timestamp.of(time).fraction}Z`;
+}
 
 /** A record that leaves out what is empty or zero, unless it is `set`. */
 export class Fields extends Map<string, Packable> {
