@@ -59,7 +59,7 @@ function splitAtMatches(text: string, regex: Regex, limit: number): string[] {
   return [...pieces, text.slice(at)];
 }
 
-function split(text: string, separator: Ruby = null, most: Ruby = 0): string[] {
+export function split(text: string, separator: Ruby = null, most: Ruby = 0): string[] {
   const limit = asIndex(most);
   if (text === "") return [];
   if (limit === 1) return [text];

@@ -9,7 +9,9 @@ import type { Methods } from "./table.ts";
 
 const isBlank = (code: number) => code === 32 || code === 0 || (code >= 9 && code <= 13);
 
-function stripped(text: string, left: boolean, right: boolean): string {
+export const capitalized = (text: string): string => text.toLowerCase().replace(/^./u, (first) => first.toUpperCase());
+
+export function stripped(text: string, left: boolean, right: boolean): string {
   let start = 0;
   let end = text.length;
   while (left && start < end && isBlank(text.charCodeAt(start))) start++;
@@ -93,7 +95,7 @@ export const stringMethods: Methods<string> = {
   "to_str +@ -@": (self) => self,
   upcase: (self) => self.toUpperCase(),
   downcase: (self) => self.toLowerCase(),
-  capitalize: (self) => self.toLowerCase().replace(/^./u, (first) => first.toUpperCase()),
+  capitalize: capitalized,
   "casecmp(1)": (self, other) => (typeof other === "string" ? order(self.toLowerCase(), other.toLowerCase()) : null),
   "casecmp?(1)": (self, other) => (typeof other === "string" ? self.toLowerCase() === other.toLowerCase() : null),
   strip: (self) => stripped(self, true, true),
