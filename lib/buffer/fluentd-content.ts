@@ -8,7 +8,7 @@ import { Bytes, type Span } from "../event/bytes.ts";
 import { MessagePackScanner } from "../event/check.ts";
 import { addJsonRecords, addMessagePackRecords, addTimeAndRecord } from "../event/entries.ts";
 import type { Event } from "../event/event.ts";
-import { JsonScanner } from "../event/json-reader.ts";
+import { JsonScanner } from "../event/json-scanner.ts";
 import { toText } from "../event/json-writer.ts";
 import { isMap, skip, unpack } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";

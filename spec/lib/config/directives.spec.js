@@ -114,9 +114,9 @@ describe("includes", () => {
   test("take a pattern's files in name order, relative to the including file", async () => {
     const { sections } = await readConfig({
       "main.conf": "@include d/*.conf\n@include none/*.conf",
-      "d/2.conf": "<two>\n@include ../shared.inc\n</two>",
+      "d/2.conf": "<two>\n@include ../common.inc\n</two>",
       "d/1.conf": "<one>\n</one>",
-      "shared.inc": "key value",
+      "common.inc": "key value",
     });
     expect(sections).toEqual([
       ["one", "", {}],
