@@ -1,15 +1,20 @@
 import {
   addValue,
+  Bytes,
   defineFilter,
+  type Kept,
+  keep,
   keyOf,
   layoutOf,
   loadMetrics,
   metricTypeOf,
   metricValueOf,
+  type Packed,
   param,
+  saveKept,
+  unpack,
   type ValueMap,
   vectorParam,
-  weigh,
 } from "../../lib/index.ts";
 
 const SERIES_FIELDS = ["name", "namespace", "tags"];
@@ -18,11 +23,14 @@ const SERIES_FIELDS = ["name", "namespace", "tags"];
 const MOST_ITEMS = 1000;
 
 interface Total {
-  readonly value: ValueMap;
+  /** Packed, which takes a fraction of the memory that the decoded value would. */
+  readonly kept: Kept;
   readonly size: number;
 }
 
-function isFull({ value }: Total): boolean {
+const revive = ({ kept }: Total) => unpack.unpack(Bytes.of(saveKept(kept)), 0) as ValueMap;
+
+function isFull(value: ValueMap): boolean {
   const items = value.get("values") ?? value.get("samples");
   return Array.isArray(items) && items.length >= MOST_ITEMS;
 }
@@ -32,7 +40,7 @@ export default defineFilter({
   summary: "Turns each incremental metric into the total of its series so far. Other events pass.",
   params: {
     cache: vectorParam.options("What is remembered. A series that was forgotten starts again from zero.", {
-      max_bytes: param.size("About how much memory the totals may take.").default("64m"),
+      max_bytes: param.size("About how much memory the totals may take.").default("32m"),
       max_events: param.integer("How many series.", 1, 10_000_000).optional(),
       time_to_live: param.duration("How long a series is kept after its last metric; 0 for ever.").default(300),
     }),
@@ -47,20 +55,19 @@ export default defineFilter({
         if (!type || type === "aggregated_summary" || event.get("kind") !== "incremental") return;
         const value = metricValueOf(event, type);
         const key = keyOf(event, SERIES_FIELDS, `${layoutOf(type, value)} ${event.tag}`);
-        let total = totals.get(key);
+        const held = totals.get(key);
+        let total = held && revive(held);
         if (total && isFull(total)) {
           context.log.warnRarely(`a ${type} has reached ${MOST_ITEMS} items, and starts again`);
           total = undefined;
         }
-        total = total
-          ? {
-              ...total,
-              size: addValue(type, total.value, value).reduce<number>((sum, item) => sum + 2 * weigh(item), total.size),
-            }
-          : { value, size: weigh(value) };
-        totals.set(key, total);
+        if (total) {
+          addValue(type, total, value);
+          event.set(type, total);
+        }
         event.set("kind", "absolute");
-        event.set(type, total.value);
+        const kept = keep(event.getPacked(type) as Packed);
+        totals.set(key, { kept, size: 64 + kept.length });
       },
     };
   },
