@@ -21,9 +21,9 @@ function readVersions(written: string[]): number[] {
 async function readDefinitions(setting: string, path: string, context: Context, add: (written: unknown) => void) {
   const { parse } = await import("yaml");
   try {
-    add(
-      parse(context.readText(path).replace(/\r\n?/g, "\n"), { schema: "failsafe", mapAsMap: true, logLevel: "error" }),
-    );
+    // Logstash's own files, which people copy and edit, repeat some keys.
+    const options = { schema: "failsafe", mapAsMap: true, uniqueKeys: false, logLevel: "error" } as const;
+    add(parse(context.readText(path).replace(/\r\n?/g, "\n"), options));
   } catch (error) {
     throw new SettingError(setting, `the fields in ${path} cannot be read: ${messageOf(error)}`);
   }

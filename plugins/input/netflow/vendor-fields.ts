@@ -49,8 +49,8 @@ netscalerIca* 202 ClientType ClientIP:ip ClientHostName:text 207 DomainName:text
 254 NetworkUpdateStartTime NetworkUpdateEndTime ClientsideSRTT ServersideSRTT ClientsideDelay ServersideDelay HostDelay
 261 ClientSideWindowSize ServerSideWindowSize ClientSideRTOCount ServerSideRTOCount L7ClientLatency L7ServerLatency`;
 
-/** Citrix has published no names for 270 to 519. */
-const NETSCALER_UNNAMED = Array.from({ length: 250 }, (_, index) => {
+/** Citrix has published no names for 270 to 541. */
+const NETSCALER_UNNAMED = Array.from({ length: 272 }, (_, index) => {
   const id = 270 + index;
   const isText = [316, 319, 333, 334, 349, 350, 351, 386, 387, 389, 475, 479].includes(id);
   const isHex = [361, 363, 367, 383, 384, 385].includes(id);

@@ -167,7 +167,7 @@ test.each([
 test("definitions add and replace fields", async () => {
   const files = {
     "v9.yaml": "\ufeff---\r\n8:\r\n- :skip\r\n\r\n1:\r\n- :ip4_addr\r\n- :peer\r\n",
-    "ipfix.yaml": "99:\n  7: [int8, offset]\n",
+    "ipfix.yaml": "99:\n  7: [uint8, first]\n  7: [int8, offset]\n",
   };
   const router = await start("definitions %DIR%/v9.yaml\nipfix_definitions %DIR%/ipfix.yaml", { files });
   const vendor = ipfix([set(2, u16(256, 1, 0x8007, 1), u32(99)), set(256, [0xfe])]);
