@@ -7,11 +7,11 @@ import {
   closeString,
   FALSE,
   NIL,
-  openHeader,
   packBigInteger,
   packFloat,
   packInteger,
   packString,
+  packStringBytes,
   TRUE,
 } from "./pack.ts";
 import { copyWithCleanKeys, KeyWatch } from "./repeated-keys.ts";
@@ -19,6 +19,7 @@ import { unpack } from "./unpack.ts";
 import type { Value } from "./value.ts";
 import { Writer } from "./writer.ts";
 
+const SPACE = 0x20;
 const QUOTE = 0x22;
 const PLUS = 0x2b;
 const COMMA = 0x2c;
@@ -48,6 +49,28 @@ function quotesAndBackslashes(word: number): number {
   return (((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
 }
 
+/** Copies whole words to `shift` further on, and returns where a quote, an escape or the last few bytes start. */
+function copyToQuoteOrEscape(view: DataView, start: number, end: number, target: DataView, shift: number): number {
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    const marks = quotesAndBackslashes(word);
+    target.setInt32(at + shift, word, true);
+    if (marks !== 0) return at + ((31 - Math.clz32(marks & (0 - marks))) >> 3);
+  }
+  return at;
+}
+
+// What `transcode` keeps of each container that it is inside.
+const HEADER_AT = 0;
+const COUNT = 1;
+const KEYS_BASE = 2;
+const KEYS_SEEN = 3;
+const FRAME_SIZE = 4;
+const outer = new Int32Array(MAX_DEPTH * FRAME_SIZE);
+/** In place of `KEYS_BASE`, for an array. */
+const NO_KEYS = -1;
+
 /** Reads JSON values from a stretch of bytes. Unlike `JSON.parse` it takes raw tabs and invalid UTF-8 inside strings. */
 export class JsonReader {
   private source = Bytes.of("");
@@ -68,13 +91,13 @@ export class JsonReader {
   /** The first byte of the next token, or -1 at the end. */
   peek(): number {
     const byte = this.byteAt(this.at);
-    return byte > 0x20 ? byte : this.skipSpace();
+    return byte > SPACE ? byte : this.skipSpace(this.at);
   }
 
-  private skipSpace(): number {
-    for (; this.at < this.end; this.at++) {
+  private skipSpace(from: number): number {
+    for (this.at = from; this.at < this.end; this.at++) {
       const byte = this.view.getUint8(this.at);
-      if (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
+      if (byte !== SPACE && byte !== 0x0a && byte !== 0x0d && byte !== 0x09) return byte;
     }
     return END;
   }
@@ -99,7 +122,7 @@ export class JsonReader {
   read(out: Writer): void {
     const start = out.length;
     this.keys.reset();
-    this.value(out, 0);
+    this.transcode(out);
     if (!this.keys.suspicious) return;
     const unclean = new Bytes(Buffer.from(out.content.subarray(start)));
     out.length = start;
@@ -109,15 +132,10 @@ export class JsonReader {
   /** Steps into the array that comes next, and calls `readItem` at each item. */
   forEachItem(readItem: () => void): void {
     this.at++;
-    if (this.closes(CLOSE_BRACKET)) return;
-    do readItem();
-    while (this.continues(CLOSE_BRACKET));
-  }
-
-  private closes(closing: number): boolean {
-    if (this.peek() !== closing) return false;
-    this.at++;
-    return true;
+    if (this.peek() === CLOSE_BRACKET) this.at++;
+    else
+      do readItem();
+      while (this.continues(CLOSE_BRACKET));
   }
 
   private continues(closing: number): boolean {
@@ -127,12 +145,97 @@ export class JsonReader {
     return byte === COMMA;
   }
 
-  private value(out: Writer, depth: number): void {
-    const byte = this.peek();
-    if (byte === QUOTE) closeString(out, this.string(out));
-    else if (isDigit(byte) || byte === MINUS) this.number(out);
-    else if (byte === OPEN_BRACE) this.object(out, depth + 1);
-    else if (byte === OPEN_BRACKET) this.array(out, depth + 1);
+  /** One loop with its own stack, and with its places in locals, as most of the time for JSON input is spent here. */
+  private transcode(out: Writer): void {
+    const { view, end, keys } = this;
+    let at = this.at;
+    let top = 0;
+    let headerAt = 0;
+    let count = 0;
+    let base = NO_KEYS;
+    let seen = 0;
+    let wantKey = false;
+    for (;;) {
+      let byte = at < end ? view.getUint8(at) : END;
+      if (byte <= SPACE) {
+        byte = this.skipSpace(at);
+        at = this.at;
+      }
+      if (byte === QUOTE) {
+        // Unescaping never lengthens a text, so this is room enough for the longest that the string can be.
+        const target = out.reserve(end - at);
+        const start = at + 1;
+        const shift = out.length - at;
+        let size = copyToQuoteOrEscape(view, start, end, target, shift) - start;
+        at = start + size + 1;
+        if (size < 32 && at <= end && view.getUint8(at - 1) === QUOTE) {
+          target.setUint8(start - 1 + shift, 0xa0 | size);
+          out.length = start + size + shift;
+        } else {
+          size = this.finishString(start, start + size, out);
+          at = this.at;
+        }
+        if (wantKey) {
+          seen = keys.add(out.bytes.view, out.length - size, out.length, base, seen);
+          at = at < end && view.getUint8(at) === COLON ? at + 1 : this.afterColon(at);
+          wantKey = false;
+          continue;
+        }
+      } else if (wantKey || (byte !== OPEN_BRACE && byte !== OPEN_BRACKET)) {
+        this.at = at;
+        if (wantKey) throw this.unexpected("a key in double quotes");
+        this.scalar(byte, out);
+        at = this.at;
+      } else {
+        if (top === outer.length) throw tooDeep();
+        const isMap: boolean = byte === OPEN_BRACE;
+        const empty = this.skipSpace(at + 1) === (isMap ? CLOSE_BRACE : CLOSE_BRACKET);
+        at = this.at + (empty ? 1 : 0);
+        out.byte(isMap ? 0x80 : 0x90);
+        if (!empty) {
+          outer[top + HEADER_AT] = headerAt;
+          outer[top + COUNT] = count;
+          outer[top + KEYS_BASE] = base;
+          outer[top + KEYS_SEEN] = seen;
+          top += FRAME_SIZE;
+          headerAt = out.length - 1;
+          count = seen = 0;
+          base = isMap ? keys.top : NO_KEYS;
+          wantKey = isMap;
+          continue;
+        }
+      }
+      // A value is whole, which may make its containers whole too.
+      for (; top > 0; top -= FRAME_SIZE) {
+        count++;
+        if (at < end && view.getUint8(at) === COMMA) {
+          at++;
+          break;
+        }
+        this.at = at;
+        const more = this.continues(base === NO_KEYS ? CLOSE_BRACKET : CLOSE_BRACE);
+        at = this.at;
+        if (more) break;
+        (base === NO_KEYS ? closeArray : closeMap)(out, headerAt, count);
+        if (base !== NO_KEYS) keys.top = base;
+        headerAt = outer[top - FRAME_SIZE + HEADER_AT] as number;
+        count = outer[top - FRAME_SIZE + COUNT] as number;
+        base = outer[top - FRAME_SIZE + KEYS_BASE] as number;
+        seen = outer[top - FRAME_SIZE + KEYS_SEEN] as number;
+      }
+      if (top === 0) break;
+      wantKey = base !== NO_KEYS;
+    }
+    this.at = at;
+  }
+
+  private afterColon(at: number): number {
+    if (this.skipSpace(at) !== COLON) throw this.unexpected('":"');
+    return this.at + 1;
+  }
+
+  private scalar(byte: number, out: Writer): void {
+    if (isDigit(byte) || byte === MINUS) this.number(out);
     else if (this.word("true")) out.byte(TRUE);
     else if (this.word("false")) out.byte(FALSE);
     else if (this.word("null")) out.byte(NIL);
@@ -146,65 +249,20 @@ export class JsonReader {
     return true;
   }
 
-  private object(out: Writer, depth: number): void {
-    if (depth > MAX_DEPTH) throw tooDeep();
-    const headerAt = openHeader(out);
-    const { keys } = this;
-    const base = keys.top;
-    let seen = 0;
-    let pairs = 0;
-    this.at++;
-    if (!this.closes(CLOSE_BRACE)) {
-      do {
-        if (this.peek() !== QUOTE) throw this.unexpected("a key in double quotes");
-        const keyAt = this.string(out);
-        const keySize = out.length - keyAt - 1;
-        closeString(out, keyAt);
-        seen = keys.add(out.bytes.view, out.length - keySize, out.length, base, seen);
-        if (!this.closes(COLON)) throw this.unexpected('":"');
-        this.value(out, depth);
-        pairs++;
-      } while (this.continues(CLOSE_BRACE));
+  /** Packs a string that is long or has escapes, which is copied up to `copied`. Returns the size of its text. */
+  private finishString(start: number, copied: number, out: Writer): number {
+    if (this.byteAt(copied) === QUOTE && copied - start < 128) {
+      // For so little, copying it again is quicker than moving it aside for a wider header.
+      packStringBytes(out, this.source, start, copied);
+      this.at = copied + 1;
+      return copied - start;
     }
-    keys.top = base;
-    closeMap(out, headerAt, pairs);
-  }
-
-  private array(out: Writer, depth: number): void {
-    if (depth > MAX_DEPTH) throw tooDeep();
-    const headerAt = openHeader(out);
-    let items = 0;
-    this.at++;
-    if (!this.closes(CLOSE_BRACKET)) {
-      do {
-        this.value(out, depth);
-        items++;
-      } while (this.continues(CLOSE_BRACKET));
-    }
-    closeArray(out, headerAt, items);
-  }
-
-  /** Copies a string's text behind an open header, and returns the header's place. */
-  private string(out: Writer): number {
-    const { view, end } = this;
-    const start = this.at + 1;
-    // Unescaping never lengthens a text, so this is room enough for the longest that the string can be.
-    const target = out.reserve(end - start + 1);
     const headerAt = out.length;
-    const shift = headerAt + 1 - start;
-    let at = start;
-    for (; at + 4 <= end; at += 4) {
-      const word = view.getInt32(at, true);
-      const marks = quotesAndBackslashes(word);
-      target.setInt32(at + shift, word, true);
-      if (marks === 0) continue;
-      at += (31 - Math.clz32(marks & -marks)) >> 3;
-      break;
-    }
-    out.length = at + shift;
-    this.at = at + 1;
-    if (at >= end || view.getUint8(at) !== QUOTE) this.restOfString(at, out);
-    return headerAt;
+    out.length += 1 + copied - start;
+    this.restOfString(copied, out);
+    const size = out.length - headerAt - 1;
+    closeString(out, headerAt);
+    return size;
   }
 
   /** Goes on from a string's first escape, or from the last few bytes of the input. */

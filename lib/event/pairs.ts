@@ -1,6 +1,6 @@
 import { Bytes, hashBytes, sameBytes } from "./bytes.ts";
 import type { Key } from "./field.ts";
-import { packMapHeader } from "./pack.ts";
+import { closeMap, openHeader } from "./pack.ts";
 import { contentAt, sizeAt, skip } from "./unpack.ts";
 import { Writer } from "./writer.ts";
 
@@ -71,7 +71,11 @@ export class Pairs {
   }
 
   bytesOf(row: number): Bytes {
-    return this.cell(row, PLACE) === IN_SOURCE ? this.source : this.edits.bytes;
+    return this.bytesIn(this.cell(row, PLACE));
+  }
+
+  private bytesIn(place: number): Bytes {
+    return place === IN_SOURCE ? this.source : this.edits.bytes;
   }
 
   keyAt(row: number): number {
@@ -84,8 +88,10 @@ export class Pairs {
 
   /** The row of `key`, or -1. */
   find(key: Key): number {
-    for (let row = 0; row < this.used; row += COLUMNS) {
-      if (this.cell(row, HASH) !== key.hash || this.cell(row, PLACE) === NOWHERE) continue;
+    const { rows, used } = this;
+    const { hash } = key;
+    for (let row = 0; row < used; row += COLUMNS) {
+      if (rows[row + HASH] !== hash || rows[row + PLACE] === NOWHERE) continue;
       if (key.isAt(this.bytesOf(row).view, this.keyAt(row))) return row;
     }
     return -1;
@@ -173,21 +179,24 @@ export class Pairs {
 
   /** Packs the record as it now stands. Pairs that lie side by side are copied as one. */
   writeTo(out: Writer): void {
+    const { rows, used } = this;
+    const headerAt = openHeader(out);
     let count = 0;
-    for (let row = 0; row < this.used; row += COLUMNS) if (this.cell(row, PLACE) !== NOWHERE) count++;
-    packMapHeader(out, count);
-    for (let row = 0; row < this.used; row += COLUMNS) {
-      const place = this.cell(row, PLACE);
-      if (place === NOWHERE) continue;
-      const start = this.keyAt(row);
-      while (
-        row + COLUMNS < this.used &&
-        this.cell(row + COLUMNS, PLACE) === place &&
-        this.keyAt(row + COLUMNS) === this.cell(row, END)
-      ) {
-        row += COLUMNS;
+    let place = NOWHERE;
+    let start = 0;
+    let end = 0;
+    for (let row = 0; row < used; row += COLUMNS) {
+      const rowPlace = rows[row + PLACE] as number;
+      if (rowPlace === NOWHERE) continue;
+      if (rowPlace !== place || rows[row + KEY_AT] !== end) {
+        if (count > 0) out.copy(this.bytesIn(place), start, end);
+        place = rowPlace;
+        start = rows[row + KEY_AT] as number;
       }
-      out.copy(this.bytesOf(row), start, this.cell(row, END));
+      end = rows[row + END] as number;
+      count++;
     }
+    out.copy(this.bytesIn(place), start, end);
+    closeMap(out, headerAt, count);
   }
 }
