@@ -101,7 +101,7 @@ export class BatchWriter {
     while (run > 0 && (this.runs[run] as Run).start > mark.size) run--;
     // Entries stay where they are up to the first one that changes.
     let firstChanged: Mark | undefined;
-    const rewritten: { tag: string; end: number }[] = [];
+    const rewritten: { tag: string; end: number; count: number }[] = [];
     editedEntries.length = 0;
     for (let at = mark.size, count = mark.count; at < this.size; at = editedEvent.end, count++) {
       if (this.runs[run + 1]?.start === at) run++;
@@ -110,15 +110,23 @@ export class BatchWriter {
       if (!firstChanged && !editedEvent.changed && editedEvent.tag === tag) continue;
       firstChanged ??= { count, size: at };
       editedEvent.writeEntry(editedEntries);
-      rewritten.push({ tag: editedEvent.tag, end: editedEntries.length });
+      // One note for each run: one for each event would fill the heap on a request of millions.
+      const last = rewritten.at(-1);
+      if (last?.tag === editedEvent.tag) {
+        last.end = editedEntries.length;
+        last.count++;
+      } else {
+        rewritten.push({ tag: editedEvent.tag, end: editedEntries.length, count: 1 });
+      }
     }
     if (!firstChanged) return;
     this.rewind(firstChanged);
     let start = 0;
-    for (const { tag, end } of rewritten) {
-      this.addEntries(tag, editedEntries.bytes, start, end, 1);
+    for (const { tag, end, count } of rewritten) {
+      this.addEntries(tag, editedEntries.bytes, start, end, count);
       start = end;
     }
+    editedEntries.release();
   }
 
   /** Lends what has been gathered to `use`, and starts afresh. `use` may itself add events, for the next time. */

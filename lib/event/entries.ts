@@ -105,6 +105,8 @@ function cleanPrefix(view: DataView, start: number, end: number): { end: number;
 }
 
 const rewritten = new BatchWriter();
+/** One byte can be a bad entry, and its dead letter takes hundreds, so a small compressed message could fill all memory. */
+const MOST_BAD_ENTRIES = 100_000;
 
 /**
  * Checks `[time, record]` entries that lie side by side, and lends them to `use` as a batch: where they are, if they are
@@ -121,7 +123,11 @@ export function readEntries<Result>(
   const clean = cleanPrefix(view, start, end);
   if (clean.end === end) return use(new Batch(tag, source, start, end, clean.count));
   rewritten.addEntries(tag, source, start, clean.end, clean.count);
-  for (let at = clean.end; at < end; ) {
+  for (let at = clean.end, bad = 0; at < end; ) {
+    if (bad === MOST_BAD_ENTRIES) {
+      reject({ source, start: at, end }, `the rest of a message is unread, as ${bad} of its entries were no events`);
+      break;
+    }
     try {
       if (!isArray(view.getUint8(at)) || contentAt(view, at) > end || sizeAt(view, at) !== 2) {
         throw new BadInput("an entry must be an array of a time and a record");
@@ -131,6 +137,7 @@ export function readEntries<Result>(
       const next = endOfValue(view, at, end);
       reject({ source, start: at, end: next }, messageOf(error));
       at = next;
+      bad++;
     }
   }
   return rewritten.drain(([batch]) => use(batch ?? new Batch(tag, source, start, start, 0)));

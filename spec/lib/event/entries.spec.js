@@ -1,6 +1,7 @@
 import { decodeMulti, ExtData, encode } from "@msgpack/msgpack";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { BatchWriter } from "../../../lib/event/batch-writer.ts";
 import { Bytes, MessagePackScanner, readEntries, spanOf, toJson } from "../../../lib/index.ts";
 import { mangled, record, value } from "../../support/arbitraries.js";
 
@@ -93,4 +94,24 @@ test("the scanner finds a value's end however its bytes arrive", () => {
       expect(size).toBe(packed.length);
     }),
   );
+});
+
+test("after 100,000 bad entries, the rest of a message is rejected as one", () => {
+  const { rejected } = read(Buffer.alloc(300_000, 1));
+  expect(rejected.length).toBe(100_001);
+  expect(rejected.at(-1)).toContain("the rest of a message");
+});
+
+test("edited events are put back run by run, with their tags and counts", () => {
+  const events = new BatchWriter();
+  const mark = events.mark();
+  for (const tag of "aaabbc") events.add(tag, { seconds: 1, nanoseconds: 0 }, {});
+  const addEntries = vi.spyOn(events, "addEntries");
+  events.edit(mark, (event) => event.set("k", 1));
+  expect(addEntries).toHaveBeenCalledTimes(3);
+  expect(events.drain((batches) => batches.map(({ tag, count, size }) => `${tag} ${count} ${size}`))).toEqual([
+    "a 3 45",
+    "b 2 30",
+    "c 1 15",
+  ]);
 });
