@@ -1,6 +1,7 @@
 import type { Transform } from "node:stream";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
+import { until } from "../base/waiting.ts";
 import { BadInput, messageOf } from "../event/bad-input.ts";
 
 /** Input past a stated size. Over HTTP it is answered with 413. */
@@ -22,10 +23,24 @@ const NO_ZSTD = `zstd needs Node 22.15 or later, and this is ${process.version}`
 /** Each step of this size is a trip to the thread pool and back. */
 const chunkSize = 256 << 10;
 
+/** What all decompressions under way may grow to together: two at the default limit, with room for small ones beside. */
+const SHARED_LIMIT = 640 << 20;
+/** The most that deflate can shrink anything. zstd has no such bound. */
+const DEFLATE_RATIO = 1032;
+let reserved = 0;
+
+function reserve(size: number): boolean {
+  if (reserved > 0 && reserved + size > SHARED_LIMIT) return false;
+  reserved += size;
+  return true;
+}
+
 export async function decompress(encoding: string, bytes: Uint8Array, limit: number): Promise<Buffer> {
   const decode = DECODERS.get(encoding);
   if (!decode)
     throw new BadInput(encoding === "zstd" ? NO_ZSTD : `the compression ${JSON.stringify(encoding)} is not known`);
+  const worstSize = encoding === "zstd" ? limit : Math.min(limit, bytes.length * DEFLATE_RATIO);
+  if (!reserve(worstSize)) await until(() => reserve(worstSize));
   try {
     return await promisify(decode)(bytes, {
       maxOutputLength: limit,
@@ -35,6 +50,8 @@ export async function decompress(encoding: string, bytes: Uint8Array, limit: num
     if (error instanceof RangeError)
       throw new TooLarge(`the data is over decompression_size_limit (${limit} bytes) once decompressed`);
     throw new BadInput(`the data is not valid ${encoding}: ${messageOf(error)}`);
+  } finally {
+    reserved -= worstSize;
   }
 }
 
