@@ -6,11 +6,12 @@ import {
   messageOf,
   SettingError,
   WeightedTurns,
+  WriteFailure,
 } from "../../../lib/index.ts";
 import { messagePacker } from "./messages.ts";
 import { type ForwardSettings, params } from "./params.ts";
 import { Roster } from "./roster.ts";
-import { Server } from "./server.ts";
+import { NotTaken, Server } from "./server.ts";
 
 /** Fluent Bit refuses messages over 6 MB. */
 const MESSAGE_LIMIT = 4_000_000;
@@ -76,6 +77,7 @@ export default defineOutput({
         const { messages, release } = await packMessages(chunk);
         const tried = new Set<Server>();
         const errors: string[] = [];
+        let reached = false;
         while (!chunk.signal.aborted) {
           // When none is thought to be up, there is nothing to lose by asking the others.
           const server = turns.next(inService(servers, tried)) ?? servers.find((other) => !tried.has(other));
@@ -86,11 +88,15 @@ export default defineOutput({
             return release();
           } catch (error) {
             errors.push(messageOf(error));
+            reached ||= error instanceof NotTaken;
             if (servers.length > 1) context.log.warnRarely("a server is down", { error: messageOf(error) });
           }
         }
         release();
-        throw new Error(errors.join("; "));
+        // The protocol's only refusal is to hang up. One event that is too large for a message must not block the rest.
+        const oversize =
+          chunk.count === 1 && messages.some(({ pieces }) => pieces.some(({ length }) => length > MESSAGE_LIMIT));
+        throw new WriteFailure(reached && oversize ? "too-large" : "retry", errors.join("; "));
       },
       close() {
         for (const server of roster.servers) server.close();

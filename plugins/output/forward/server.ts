@@ -12,6 +12,9 @@ const AN_ACK =
 /** So few that their acks fit the socket's buffer, and the receiver never has to wait for us to read. */
 const MESSAGES_IN_FLIGHT = 256;
 
+/** The receiver was reached, and then did not take what was sent. */
+export class NotTaken extends Error {}
+
 /** One receiver: its connections, and whether it is thought to be up. */
 export class Server {
   readonly weight: number;
@@ -69,7 +72,7 @@ export class Server {
     } catch (error) {
       link?.close();
       this.failedAt = performance.now();
-      throw new Error(`${this.name}: ${messageOf(error)}`);
+      throw new (link ? NotTaken : Error)(`${this.name}: ${messageOf(error)}`);
     } finally {
       if (link) this.busy.delete(link);
     }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { outputContract } from "../../support/output-contract.js";
 import { forwardReceiver } from "../../support/peers.js";
-import { PROBE, startRouter, T0 } from "../../support/router.js";
-import { eventually } from "../../support/scratch.js";
+import { CAPTURE, PROBE, startRouter, T0 } from "../../support/router.js";
+import { eventually, freePort } from "../../support/scratch.js";
 
 const server = (port, more = "") => `<server>\nhost 127.0.0.1\nport ${port}\n${more}\n</server>\n`;
 const start = (body, buffer = "") =>
@@ -88,4 +88,15 @@ test("names require_ack_response when a peer never acks, and does without acks w
   await trusting.emit("app", { n: 2 });
   await eventually(() => expect(trusting.router.plugins.find(({ buffer }) => buffer).counters.eventsOut).toBe(1));
   expect(receiver.messages.find(({ entries }) => entries[0][1].n === 2).option.chunk).toBeUndefined();
+});
+
+test("an event that is too large for the receiver costs one dead letter, and blocks no other", async () => {
+  const port = await freePort();
+  const receiver = await startRouter(
+    `<source>\n@type forward\nbind 127.0.0.1\nport ${port}\nchunk_size_limit 5m\n</source>\n${CAPTURE}`,
+  );
+  const router = await start(server(port));
+  await router.emit("app", [{ n: 1 }, { text: "x".repeat(6_000_000) }, { n: 2 }]);
+  await eventually(() => expect(router.deadLetters().length).toBe(1));
+  expect(receiver.records()).toEqual([{ n: 1 }, { n: 2 }]);
 });
