@@ -48,6 +48,17 @@ export class StateFolder {
     return this;
   }
 
+  /** Makes and locks the folder again if something else has removed it. Failing that, the next write reports why. */
+  restore(): void {
+    if (this.exists) return;
+    this.close();
+    try {
+      this.open();
+    } catch {
+      // The caller is already retrying a failed write.
+    }
+  }
+
   close(): void {
     if (this.lock !== undefined) closeSync(this.lock);
     this.lock = undefined;

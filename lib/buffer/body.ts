@@ -2,7 +2,6 @@
 import { closeSync, fdatasync, fsync, ftruncateSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { promisify } from "node:util";
 import { PRIVATE_FILE } from "../base/state-folder.ts";
-import { ignore } from "../base/waiting.ts";
 import type { Bytes, Span } from "../event/bytes.ts";
 import { recycle, Writer } from "../event/writer.ts";
 
@@ -129,6 +128,7 @@ let warmSize = 0;
 /** A new file that also keeps what was written to it while memory lasts, so that a prompt flush reads nothing back. */
 export class WarmFileBody extends FileBody {
   private blocks: { readonly source: Bytes; readonly position: number; readonly end: number }[] | undefined = [];
+  private readers = 0;
 
   override append(frames: Writer): void {
     const position = this.size;
@@ -150,13 +150,15 @@ export class WarmFileBody extends FileBody {
       const block = blocks[index] as (typeof blocks)[number];
       return { source: block.source, start: position - block.position, end: block.end };
     };
-    return { sound: true, see, close: ignore };
+    this.readers++;
+    return { sound: true, see, close: () => void this.readers-- };
   }
 
   override cool(): void {
     for (const { source } of this.blocks ?? []) {
       warmSize -= source.buffer.length;
-      recycle(source);
+      // A write that a reload has abandoned may still be reading, and must not send another chunk's bytes.
+      if (this.readers === 0) recycle(source);
     }
     this.blocks = undefined;
   }
@@ -169,6 +171,7 @@ export class WarmFileBody extends FileBody {
 
 export class MemoryBody implements Body {
   readonly content = new Writer();
+  private readers = 0;
 
   get size(): number {
     return this.content.length;
@@ -179,12 +182,15 @@ export class MemoryBody implements Body {
   }
 
   open(): BodyReader {
-    return { sound: true, see: (start) => ({ source: this.content.bytes, start, end: this.size }), close: ignore };
+    const { bytes: source, length: end } = this.content;
+    this.readers++;
+    return { sound: true, see: (start) => ({ source, start, end }), close: () => void this.readers-- };
   }
 
   cool(): void {}
 
   remove(): void {
-    this.content.release();
+    const block = this.content.detach();
+    if (this.readers === 0) recycle(block);
   }
 }

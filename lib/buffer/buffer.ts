@@ -65,6 +65,7 @@ export class EventBuffer {
       gzip: settings.compress !== "text",
       chunkSize: plan.chunkSize,
       chunkRecords: settings.chunk_limit_records ?? Number.POSITIVE_INFINITY,
+      writeLimit: options.primary.writeLimit,
       fullAt: plan.chunkSize * settings.chunk_full_threshold,
       maxOpenChunks: settings.max_open_chunks,
       onCreated: (chunk) => this.gather(chunk),

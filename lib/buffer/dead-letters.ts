@@ -77,7 +77,8 @@ export class Shelf {
     let evicted = 0;
     for (const chunk of this.spool.chunks) {
       if (this.spool.size <= this.quota) break;
-      evicted += chunk.plan(Number.POSITIVE_INFINITY)[0]?.count ?? 0;
+      // Letters that somebody has moved away are not lost.
+      if (chunk.exists) evicted += chunk.plan(Number.POSITIVE_INFINITY)[0]?.count ?? 0;
       this.spool.remove(chunk);
     }
     return evicted;

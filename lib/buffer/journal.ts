@@ -10,7 +10,7 @@ import { packValue } from "../event/pack.ts";
 import { skip, unpack } from "../event/unpack.ts";
 import type { Packable, Value } from "../event/value.ts";
 import { Writer } from "../event/writer.ts";
-import { appendToFile, FileBody, syncToDevice } from "./body.ts";
+import { appendToFile, FileBody, isMissing, syncToDevice } from "./body.ts";
 import { framesOf, writeFrame } from "./frame.ts";
 
 export interface JournalOptions<State> {
@@ -180,6 +180,11 @@ export class Journal<State> implements Iterable<[string, State]> {
         else this.append(frames);
         return;
       } catch (error) {
+        if (isMissing(error)) {
+          // Something else has removed the file. These changes begin a new one, and the next commit completes it.
+          this.folder?.restore();
+          this.mustRewrite = rewrite = true;
+        }
         if (this.optional) {
           this.mustRewrite = true;
           this.log.warnRarely("a journal cannot be written to, and is kept in memory only", {

@@ -5,7 +5,7 @@ import { Batch } from "../event/batch.ts";
 import { BatchWriter } from "../event/batch-writer.ts";
 import { skip } from "../event/unpack.ts";
 import { Writer } from "../event/writer.ts";
-import { FileBody, syncToDevice } from "./body.ts";
+import { FileBody, isMissing, syncToDevice } from "./body.ts";
 import type { ChunkKey } from "./chunk-key.ts";
 import { writeFrame } from "./frame.ts";
 import { type ChunkHome, StoredChunk } from "./stored-chunk.ts";
@@ -21,6 +21,8 @@ export interface SpoolOptions extends ChunkHome {
   readonly gzip: boolean;
   readonly chunkSize: number;
   readonly chunkRecords: number;
+  /** Writes are planned in whole frames, so none may be larger than a write. */
+  readonly writeLimit?: number | undefined;
   /** A chunk with this many bytes takes no more. */
   readonly fullAt: number;
   readonly maxOpenChunks: number;
@@ -148,7 +150,7 @@ export class Spool {
     while (left.length > 0 && frames.length < FRAME_LIMIT) {
       const [head, rest] = cutBatch(
         left.pop() as Batch,
-        Math.min(FRAME_LIMIT, options.chunkSize),
+        Math.min(FRAME_LIMIT, options.chunkSize, options.writeLimit ?? FRAME_LIMIT),
         options.chunkRecords - count || 1,
       );
       if (rest) left.push(rest);
@@ -166,6 +168,7 @@ export class Spool {
       if (taken.length > 0) this.store(chunk, count, contentSize);
     } catch (error) {
       this.trouble = messageOf(error);
+      if (isMissing(error)) options.folder.restore();
       for (const batch of taken.reverse()) left.push(batch);
       // The fault may be this file's alone.
       if (this.openChunks.has(key.id)) this.fill(chunk);

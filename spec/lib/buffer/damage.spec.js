@@ -2,8 +2,12 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from "node:path";
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { WriteFailure } from "../../../lib/index.ts";
+import { Counters } from "../../../lib/base/counters.ts";
+import { Log } from "../../../lib/base/log.ts";
+import { DeadLetterStore } from "../../../lib/buffer/dead-letters.ts";
+import { spanOf, WriteFailure } from "../../../lib/index.ts";
 import { numbersIn, openBuffer } from "../../support/buffer.js";
+import { T0 } from "../../support/router.js";
 import { eventually, scratchFolder } from "../../support/scratch.js";
 
 const BATCHES = [
@@ -109,4 +113,29 @@ test("chunks are private, and a second buffer cannot have the folder", async () 
   await bench.add([1]);
   expect([path, join(path, fileIn(path, ".chunk"))].map((each) => statSync(each).mode & 0o777)).toEqual([0o700, 0o600]);
   await expect(openBuffer(() => {}, {}, { path })).rejects.toThrow("in use by another router");
+});
+
+test("intake resumes by itself after the buffer's folder is removed", async () => {
+  const bench = await openBuffer(() => {}, { flush_mode: "interval" });
+  await bench.add([1]);
+  rmSync(bench.path, { recursive: true });
+  await bench.add([2]);
+  expect(fileIn(bench.path, ".chunk")).toBeDefined();
+});
+
+test("letters are still evicted after older ones were moved away", async () => {
+  const path = scratchFolder();
+  const open = () =>
+    new DeadLetterStore(path, { quota: 1000, unparsedQuota: 1000 }, new Log({ level: "fatal" }), new Counters());
+  const add = (store) =>
+    store.add({ tag: "app", time: T0, origin: {}, reason: "bad", content: { bytes: spanOf("x".repeat(500)) } });
+  const first = open();
+  await add(first);
+  await first.close();
+  const second = open();
+  second.start([]);
+  rmSync(join(path, "unparsed", fileIn(join(path, "unparsed"), ".chunk")));
+  for (let i = 0; i < 3; i++) await add(second);
+  await second.close();
+  expect(second.unparsed.spool.chunks.size).toBeLessThan(3);
 });

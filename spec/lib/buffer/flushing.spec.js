@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Backoff } from "../../../lib/buffer/backoff.ts";
-import { deferred, httpFailure, WriteFailure } from "../../../lib/index.ts";
+import { deferred, httpFailure, WriteFailure, Writer } from "../../../lib/index.ts";
 import { numbersIn, openBuffer, range } from "../../support/buffer.js";
 import { eventually } from "../../support/scratch.js";
 
@@ -217,4 +217,29 @@ test("a full buffer stops admitting, or drops its oldest chunk if told to", asyn
     delivered: [3, 4],
     dropped: 3,
   });
+});
+
+test("one large batch is cut to the output's write limit", async () => {
+  const write = destination();
+  const bench = await openBuffer(write, {}, { writeLimit: 150 });
+  await bench.add(range(0, 30));
+  await emptied(bench);
+  expect(write.writes).toEqual([range(0, 10), range(10, 20), range(20, 30)]);
+});
+
+test.each(["file", "memory"])("a write that outlives its %s buffer never sees other bytes", async (type) => {
+  const lent = deferred();
+  const write = async (chunk) => {
+    for (const batch of chunk.batches()) {
+      lent.resolve(batch);
+      await deferred().promise;
+    }
+  };
+  const bench = await openBuffer(write, { "@type": type });
+  await bench.add([1]);
+  const batch = await lent.promise;
+  const before = Buffer.from(batch.entries);
+  await bench.close();
+  for (let i = 0; i < 100; i++) new Writer().write(Buffer.alloc(1000, 0xff));
+  expect(batch.entries).toEqual(before);
 });

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
@@ -65,4 +65,13 @@ test("what a worker that no longer runs held is taken over, beside what is held 
   cpSync(own.path, copy, { recursive: true });
   expect(Object.values(await afterCrash(await open(copy, [gone.path])))).toEqual(["own", "left over"]);
   expect(await afterCrash(gone)).toEqual({});
+});
+
+test("a journal whose folder is removed is written anew", async () => {
+  const bench = await open();
+  await bench.commit("a", 1);
+  rmSync(bench.path, { recursive: true });
+  await bench.commit("b", 2);
+  await bench.commit("c", 3);
+  expect(await afterCrash(bench)).toEqual({ a: 1, b: 2, c: 3 });
 });
