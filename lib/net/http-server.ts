@@ -2,6 +2,7 @@ import http from "node:http";
 import type Koa from "koa";
 import { noteGarbage } from "../base/garbage.ts";
 import type { Log } from "../base/log.ts";
+import { milliseconds } from "../base/waiting.ts";
 import { BadInput, messageOf } from "../event/bad-input.ts";
 import { decompress, TooLarge } from "./compression.ts";
 import { TcpServer, type TcpSettings } from "./tcp-server.ts";
@@ -41,13 +42,16 @@ export class HttpServer {
 
   constructor(settings: TcpSettings & { readonly keepalive_timeout?: number }, log: Log, app: Koa) {
     app.on("error", (error) => log.debug("a request failed", { error: messageOf(error) }));
-    const options = { keepAliveTimeout: (settings.keepalive_timeout ?? 10) * 1000, requireHostHeader: false };
+    const options = { keepAliveTimeout: milliseconds(settings.keepalive_timeout ?? 10), requireHostHeader: false };
     this.server = http.createServer(options, leanCallback(app));
     // A client may end its half of the connection after its request, and still wait for the answer.
     Object.assign(this.server, { httpAllowHalfOpen: true });
     this.tcp = new TcpServer(settings, log, (socket) => {
       this.server.emit("connection", socket);
-      return new Promise((resolve) => socket.once("close", resolve).resume());
+      // Node's own time-out begins only after the first answer.
+      const closeIfSilent = () => options.keepAliveTimeout > 0 && socket.bytesRead === 0 && socket.destroy();
+      const timer = setTimeout(closeIfSilent, options.keepAliveTimeout);
+      return new Promise((resolve) => socket.once("close", resolve).resume()).then(() => clearTimeout(timer));
     });
   }
 

@@ -1,14 +1,15 @@
 // Finds the events in a request: in its body, in a form's field or in the query.
-import { parse, unescapeBuffer } from "node:querystring";
+import { unescapeBuffer } from "node:querystring";
 import { BadInput, messageOf } from "../../../lib/index.ts";
 
 declare module "node:querystring" {
   /** Percent-decoding that keeps bytes, as a form field may hold MessagePack. */
-  function unescapeBuffer(text: string): Buffer;
+  function unescapeBuffer(text: string, plusIsSpace: boolean): Buffer;
 }
 
 export type Fields = Map<string, Buffer>;
 
+const MOST_FIELDS = 1000;
 const FORMATS = ["msgpack", "json", "ndjson"] as const;
 
 export interface Payload {
@@ -29,9 +30,14 @@ const FORMAT_OF_TYPE = new Map<string, Payload["format"]>([
 
 /** `text` has one character for each byte. Of two fields with one name, the last counts. */
 export function parseQuery(text: string): Fields {
-  const fields = parse(text, "&", "=", { decodeURIComponent: (part) => unescapeBuffer(part).toString("latin1") });
-  const bytesOf = (part: string | string[] = "") => Buffer.from([part].flat().at(-1) ?? "", "latin1");
-  return new Map(Object.entries(fields).map(([name, value]) => [bytesOf(name).toString(), bytesOf(value)]));
+  const fields: Fields = new Map();
+  // `querystring.parse` takes heap for every "+", which a large body could exhaust.
+  for (const pair of text.split("&", MOST_FIELDS)) {
+    const equals = pair.includes("=") ? pair.indexOf("=") : pair.length;
+    if (pair)
+      fields.set(unescapeBuffer(pair.slice(0, equals), true).toString(), unescapeBuffer(pair.slice(equals + 1), true));
+  }
+  return fields;
 }
 
 async function parseMultipart(body: Buffer, contentType: string): Promise<Fields> {
@@ -42,7 +48,7 @@ async function parseMultipart(body: Buffer, contentType: string): Promise<Fields
     const parser = new Busboy({
       headers: { "content-type": contentType },
       isPartAFile: () => true,
-      limits: { parts: 1000 },
+      limits: { parts: MOST_FIELDS },
     });
     parser.on("file", (name, stream) => {
       const chunks: Buffer[] = [];

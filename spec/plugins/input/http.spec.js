@@ -1,7 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { encode } from "@msgpack/msgpack";
 import { expect, test } from "vitest";
-import { httpReceiver, post } from "../../support/peers.js";
+import { startCommand } from "../../support/command.js";
+import { connect, httpReceiver, post } from "../../support/peers.js";
 import { CAPTURE, startRouter } from "../../support/router.js";
 import { eventually, freePort } from "../../support/scratch.js";
 
@@ -113,4 +114,19 @@ test("answers 503 while a buffer is full, before any filter or store has seen th
   await receiver.up();
   await eventually(async () => expect((await router.post("/full", { n: 4 })).status).toBe(200));
   expect(router.records()).toEqual([{ n: 1 }, { n: 3 }, { n: 4 }]);
+});
+
+test("a form of millions of spaces needs no more heap than its size", async () => {
+  const port = await freePort();
+  await startCommand(`<source>\n@type http\nbind 127.0.0.1\nport ${port}\n</source>\n<match a>\n@type null\n</match>`, {
+    env: { NODE_OPTIONS: "--max-old-space-size=64" },
+  });
+  expect((await post(port, "/a", `json={"a":"${"x+".repeat(4_000_000)}"}`, FORM)).status).toBe(200);
+});
+
+test("a connection that never sends a request is closed after keepalive_timeout", async () => {
+  const port = await freePort();
+  await startRouter(`<source>\n@type http\nbind 127.0.0.1\nport ${port}\nkeepalive_timeout 0.2\n</source>`);
+  const socket = (await connect(port)).resume();
+  await eventually(() => expect(socket.destroyed).toBe(true));
 });
