@@ -33,6 +33,8 @@ export class Chunk {
   readonly refused = new Map<number, string>();
   /** @internal */
   readonly toRetry = new Map<number, string>();
+  /** How many events reading found to be damaged. @internal */
+  unreadable = 0;
 
   constructor(
     private readonly stored: StoredChunk,
@@ -77,8 +79,13 @@ export class Chunk {
   }
 
   /** Each batch, of about 1 MiB at most, is lent until the next is asked for. It is fine to `await` in between. */
-  batches(): Iterable<NumberedBatch> {
-    return this.stored.read(this.selection);
+  *batches(): Iterable<NumberedBatch> {
+    let left = this.count;
+    for (const batch of this.stored.read(this.selection)) {
+      left -= batch.count;
+      yield batch;
+    }
+    this.unreadable = left;
   }
 
   /**

@@ -160,7 +160,8 @@ export class Flusher {
     if (seconds > slowSeconds) writes.slow++;
     if (seconds > slowSeconds)
       log.warnRarely("a flush took longer than slow_flush_log_threshold", { seconds: seconds.toFixed(1) });
-    const taken = chunk.count - chunk.refused.size - chunk.toRetry.size;
+    const taken = chunk.count - chunk.refused.size - chunk.toRetry.size - chunk.unreadable;
+    if (chunk.unreadable > 0) counters.drop("damaged", chunk.unreadable);
     counters.eventsOut += taken;
     counters.bytesOut += Math.round((chunk.size * taken) / chunk.count);
     delivery.keep(part, chunk.refused, chunk.toRetry);

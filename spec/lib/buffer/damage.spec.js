@@ -139,3 +139,22 @@ test("letters are still evicted after older ones were moved away", async () => {
   await second.close();
   expect(second.unparsed.spool.chunks.size).toBeLessThan(3);
 });
+
+test("damage while the router runs is counted as a loss, not as a delivery", async () => {
+  let down = true;
+  const bench = await openBuffer(
+    (chunk) => {
+      if (down) throw new Error("down");
+      numbersIn(chunk);
+    },
+    { flush_mode: "interval" },
+  );
+  for (const batch of BATCHES) await bench.add(batch);
+  bench.buffer.flush();
+  await eventually(() => expect(bench.counters.retries).toBeGreaterThan(0));
+  const file = join(bench.path, fileIn(bench.path, ".chunk"));
+  writeFileSync(file, readFileSync(file).fill(0, 0, 4));
+  down = false;
+  await eventually(() => expect(bench.buffer.spool.size).toBe(0));
+  expect([bench.counters.eventsOut, bench.counters.dropped.get("damaged")]).toEqual([4, 2]);
+});
