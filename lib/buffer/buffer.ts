@@ -43,6 +43,9 @@ export interface BufferOptions {
   readonly slowSeconds: number;
 }
 
+/** Each takes memory and an inode however small it is, so with ever new keys the size limit alone would come too late. */
+const MOST_CHUNKS = 250_000;
+
 /** Takes batches, gives a receipt once they are stored, and sees them to an output. */
 export class EventBuffer {
   readonly spool: Spool;
@@ -136,6 +139,7 @@ export class EventBuffer {
   /** Why the buffer takes no more, if that is so. */
   get fullness(): string | undefined {
     if (this.spool.size >= this.options.plan.totalSize) return "it holds total_limit_size";
+    if (this.spool.chunks.size >= MOST_CHUNKS) return `it holds ${MOST_CHUNKS} chunks`;
     return (
       this.spool.trouble ?? (!this.inMemory && this.options.folder.diskIsLow ? "its disk is nearly full" : undefined)
     );

@@ -243,3 +243,12 @@ test.each(["file", "memory"])("a write that outlives its %s buffer never sees ot
   for (let i = 0; i < 100; i++) new Writer().write(Buffer.alloc(1000, 0xff));
   expect(batch.entries).toEqual(before);
 });
+
+test("a buffer is full at 250,000 chunks, however small they are", async () => {
+  const { buffer } = await openBuffer(destination());
+  const size = vi.spyOn(buffer.spool.chunks, "size", "get").mockReturnValue(249_999);
+  expect(buffer.admits()).toBe(true);
+  size.mockReturnValue(250_000);
+  expect(buffer.admits()).toBe(false);
+  size.mockRestore();
+});
