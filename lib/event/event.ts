@@ -157,7 +157,8 @@ export class Event {
     const keyAt = edits.length;
     key.writeTo(edits);
     const valueAt = edits.length;
-    if (row < 0) copyWith(this.source, -1, below, value, edits);
+    if (below.length === 0) packValue(edits, value, 1);
+    else if (row < 0) copyWith(this.source, -1, below, value, edits);
     else copyWith(pairs.bytesOf(row), pairs.valueAt(row), below, value, edits);
     pairs.put(row, key.hash, keyAt, valueAt, edits.length);
   }

@@ -43,26 +43,34 @@ export class Pairs {
 
   /** Reads the map at `start`, and returns its end. */
   index(source: Bytes, start: number): number {
-    const { view } = source;
-    const used = sizeAt(view, start) * COLUMNS;
+    this.source = source;
+    this.used = 0;
+    this.edits.length = 0;
+    this.changed = false;
+    const end = this.addRows(source.view, start, IN_SOURCE);
+    this.checkpoint();
+    return end;
+  }
+
+  /** Adds a row for each pair of the map at `start`, and returns the map's end. */
+  private addRows(view: DataView, start: number, place: number): number {
+    const used = this.used + sizeAt(view, start) * COLUMNS;
     const rows = withRoom(this.rows, used);
     let at = contentAt(view, start);
-    for (let row = 0; row < used; row += COLUMNS) {
-      const textAt = contentAt(view, at);
-      const valueAt = textAt + sizeAt(view, at);
+    for (let row = this.used; row < used; row += COLUMNS) {
+      const marker = view.getUint8(at);
+      const short = marker < 0xc0;
+      const textAt = short ? at + 1 : contentAt(view, at);
+      const valueAt = textAt + (short ? marker & 0x1f : sizeAt(view, at));
       rows[row + HASH] = hashBytes(view, textAt, valueAt);
       rows[row + KEY_AT] = at;
       rows[row + VALUE_AT] = valueAt;
       at = skip(view, valueAt);
       rows[row + END] = at;
-      rows[row + PLACE] = IN_SOURCE;
+      rows[row + PLACE] = place;
     }
-    this.source = source;
     this.rows = rows;
     this.used = used;
-    this.edits.length = 0;
-    this.changed = false;
-    this.checkpoint();
     return at;
   }
 
@@ -120,23 +128,25 @@ export class Pairs {
   /** Puts every pair of the map at `start` in `edits`. */
   putAll(start: number): void {
     const { view } = this.edits.bytes;
-    // The map repeats no key, so only the rows that were here before it can clash.
     const older = this.used;
-    let at = contentAt(view, start);
-    for (let left = sizeAt(view, start); left > 0; left--) {
-      const textAt = contentAt(view, at);
-      const valueAt = textAt + sizeAt(view, at);
-      const hash = hashBytes(view, textAt, valueAt);
-      let row = older - COLUMNS;
-      while (row >= 0 && !(this.cell(row, HASH) === hash && this.hasKey(row, view, textAt, valueAt))) row -= COLUMNS;
-      const end = skip(view, valueAt);
-      this.put(row, hash, at, valueAt, end);
-      at = end;
+    this.addRows(view, start, IN_EDITS);
+    this.changed = true;
+    // The map repeats no key, so only the rows that were here before it can clash.
+    const { rows, used } = this;
+    for (let old = 0; old < older; old += COLUMNS) {
+      if (rows[old + PLACE] === NOWHERE) continue;
+      const hash = rows[old + HASH] as number;
+      for (let row = older; row < used; row += COLUMNS) {
+        if (rows[row + HASH] !== hash || !this.hasKey(old, view, contentAt(view, this.keyAt(row)), this.valueAt(row)))
+          continue;
+        this.put(old, hash, this.keyAt(row), this.valueAt(row), this.cell(row, END));
+        rows[row + PLACE] = NOWHERE;
+        break;
+      }
     }
   }
 
   private hasKey(row: number, text: DataView, start: number, end: number): boolean {
-    if (this.cell(row, PLACE) === NOWHERE) return false;
     const { view } = this.bytesOf(row);
     const at = this.keyAt(row);
     return sizeAt(view, at) === end - start && sameBytes(view, contentAt(view, at), text, start, end - start);
@@ -157,8 +167,9 @@ export class Pairs {
     if (row >= this.usedAtCheckpoint) return;
     const at = this.historyUsed;
     this.history = withRoom(this.history, at + COLUMNS + 1);
-    for (let column = 0; column < COLUMNS; column++) this.history[at + column] = this.cell(row, column);
-    this.history[at + COLUMNS] = row;
+    const { history, rows } = this;
+    for (let column = 0; column < COLUMNS; column++) history[at + column] = rows[row + column] as number;
+    history[at + COLUMNS] = row;
     this.historyUsed += COLUMNS + 1;
   }
 
