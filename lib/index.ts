@@ -169,3 +169,5 @@ export const loadXml = () => import("./parse/xml.ts");
 export const loadRuby = () => import("./lang/ruby/index.ts");
 export const loadRecordEditors = () => import("./edit/index.ts");
 export { DIRECT } from "./net/http-agents.ts";
+/** What the `prometheus` and `monitor_agent` plugins share. */
+export const loadMonitoring = () => import("./monitor/index.ts");

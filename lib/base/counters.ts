@@ -14,8 +14,11 @@ export class Counters {
   /** What it has handed to a label, which `eventsOut` and `bytesOut` include, and how much of that has its receipt. */
   readonly emitted = { events: 0, bytes: 0, batches: 0 };
   readonly receipted = { events: 0, batches: 0 };
-  /** Tries at writing from its buffer. `full` ones were of a chunk at its size limit; `events` are those of all tries. */
-  readonly writes = { tried: 0, events: 0, done: 0, full: 0, slow: 0, seconds: 0, secondary: 0, recoveries: 0 };
+  /**
+   * Tries at writing from its buffer. `events` are those of all tries, `full` ones were of a chunk at its size limit,
+   * and `runs` counts the unbroken runs of successes.
+   */
+  readonly writes = { tried: 0, events: 0, done: 0, full: 0, slow: 0, seconds: 0, secondary: 0, runs: 0 };
   /** For an input that asks a broker for events. */
   readonly polls = { empty: 0, seconds: 0, commitSeconds: 0 };
   /** Every event that is discarded, other than by a filter's choice, is counted here by reason. */

@@ -167,7 +167,7 @@ export class Flusher {
     delivery.keep(part, chunk.refused, chunk.toRetry);
     if (taken > 0) {
       if (lane.backoff) log.info("retry succeeded", { chunk: chunk.id, retries: lane.backoff.failures });
-      if (lane.backoff) writes.recoveries++;
+      if (lane.backoff || this.accepted === 0) writes.runs++;
       this.accepted++;
       lane.refusalsInARow = 0;
       lane.backoff = undefined;

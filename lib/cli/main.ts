@@ -1,13 +1,13 @@
 #!/usr/bin/env node
 import "./tuning.ts";
-import { createRequire } from "node:module";
 import { Command } from "commander";
+import { manifest } from "../base/manifest.ts";
 import { ConfigError } from "../config/problems.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { declareCat } from "./cat.ts";
 import { declareRun } from "./run.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../../package.json");
+const { version, description } = manifest;
 const program = new Command("router")
   .description(description)
   .version(version)

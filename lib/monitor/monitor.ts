@@ -1,3 +1,4 @@
+import { manifest } from "../base/manifest.ts";
 import type { Router } from "../runtime/router.ts";
 import { askWorkers } from "./exchange.ts";
 import { pluginFigures } from "./figures.ts";
@@ -20,6 +21,7 @@ export class Monitor {
   get setup() {
     const { options, services } = this.router;
     return {
+      version: manifest.version,
       config_path: options.configPath,
       plugin_dirs: options.pluginFolders ?? [],
       root_dir: services.rootFolder,
@@ -46,6 +48,7 @@ export class Monitor {
         full: deadLetters.events.exists && deadLetters.full,
       },
       process: { cpuSeconds: (user + system) / 1e6, residentBytes: process.memoryUsage.rss() },
+      families: plugins.flatMap(({ instances }) => instances.at(-1)?.families?.(figures) ?? []),
     };
   }
 

@@ -1,5 +1,6 @@
 // What a router has done and holds, at one moment. It is plain JSON, so that it can travel between workers.
 import type { Counters } from "../base/counters.ts";
+import type { Family } from "../metrics/exposition.ts";
 
 export interface FileFigures {
   readonly path: string;
@@ -22,6 +23,8 @@ export interface TailFigures {
 /** What a plugin's instance can add to a snapshot. */
 export interface Observed {
   tailFigures?(): TailFigures | undefined;
+  /** Metrics for the `prometheus` source to serve. */
+  families?(plugins: readonly PluginSnapshot[]): Family[];
 }
 
 /** The longest run of failures among a buffer's chunk keys. Times are in seconds since 1970. */
@@ -85,4 +88,5 @@ export interface Snapshot {
     readonly full: boolean;
   };
   readonly process: { readonly cpuSeconds: number; readonly residentBytes: number };
+  readonly families: readonly Family[];
 }

@@ -1,34 +1,19 @@
-import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { startCommand } from "../support/command.js";
 import { example } from "../support/examples.js";
 import { counter, distribution, startExporter } from "../support/metrics.js";
 import { sdk } from "../support/otlp.js";
 import { post } from "../support/peers.js";
-import { freePort, HOST, writeFiles } from "../support/scratch.js";
+import { freePort, HOST } from "../support/scratch.js";
 import { socketSource } from "../support/sockets.js";
-import { findProgram, patiently, useServer } from "./support/programs.js";
+import { patiently } from "./support/programs.js";
+import { promtool, usePrometheus } from "./support/prometheus.js";
 
-const SOURCE = "prometheus from Debian";
 const scraped = await freePort();
-const prometheus = await useServer({
-  program: "prometheus",
-  source: SOURCE,
-  command({ folder, port }) {
-    const job = { job_name: "router", scrape_interval: "1s", static_configs: [{ targets: [`${HOST}:${scraped}`] }] };
-    writeFiles(folder, { "prometheus.yml": JSON.stringify({ scrape_configs: [job] }) });
-    return {
-      args: ["--config.file=prometheus.yml", "--storage.tsdb.path=data", `--web.listen-address=${HOST}:${port}`],
-    };
-  },
-});
+const prometheus = await usePrometheus(scraped);
 
 function expectClean(page) {
-  const { status, stdout, stderr } = spawnSync(findProgram("promtool", SOURCE), ["check", "metrics"], {
-    input: page,
-    encoding: "utf8",
-  });
-  expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: "" });
+  expect(promtool(["check", "metrics"], page)).toEqual({ status: 0, output: "" });
 }
 
 test("conf/error-metrics.conf counts errors, and Prometheus scrapes them", async () => {
