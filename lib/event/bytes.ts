@@ -68,7 +68,7 @@ export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: numb
   return true;
 }
 
-const LONGEST_COPY_BY_HAND = 128;
+const LONGEST_COPY_BY_HAND = 48;
 
 /** The two stretches must not overlap. */
 export function copyBytes(from: Bytes, start: number, end: number, to: Bytes, at: number): void {

@@ -251,8 +251,8 @@ export class JsonReader {
 
   /** Packs a string that is long or has escapes, which is copied up to `copied`. Returns the size of its text. */
   private finishString(start: number, copied: number, out: Writer): number {
-    if (this.byteAt(copied) === QUOTE && copied - start < 128) {
-      // For so little, copying it again is quicker than moving it aside for a wider header.
+    if (this.byteAt(copied) === QUOTE) {
+      // Copying it again is quicker than moving it aside for a wider header.
       packStringBytes(out, this.source, start, copied);
       this.at = copied + 1;
       return copied - start;
