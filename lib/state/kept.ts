@@ -68,7 +68,8 @@ export const boundedKey = (key: string): string => (key.length > LONGEST_KEY ? h
 
 /** A short key that is equal for events that agree in `prefix` and in all of `fields`. Missing is not null. */
 export function keyOf(event: Event, fields: readonly (Field | string)[], prefix = ""): string {
-  let key = spell(prefix);
-  for (const field of fields) key += spell(event.get(field));
-  return boundedKey(key);
+  const parts = [spell(prefix)];
+  for (const field of fields) parts.push(spell(event.get(field)));
+  // Joined, as a key that was made with `+` would keep all of its pieces alive.
+  return boundedKey(parts.join(""));
 }
