@@ -1,5 +1,4 @@
 // How each type of field is shown: as Logstash's netflow codec shows it.
-import { SocketAddress } from "node:net";
 import { type Bytes, pack, type Writer, writeDigits, writeInteger } from "../../../lib/index.ts";
 
 /** What a packet says of its own time. */
@@ -46,18 +45,42 @@ const unsigned: Show = (out, packet, at, size) => {
   else pack.packBigInteger(out, bigOf(packet, at, size));
 };
 
+function writeIpv4(out: Writer, { buffer }: Bytes, at: number): void {
+  for (let index = 0; index < 4; index++) {
+    if (index > 0) out.byte(DOT);
+    writeInteger(buffer[at + index] as number, out);
+  }
+}
+
+/** As RFC 5952 has it. Node's `SocketAddress` would cost more than all the rest of a flow. */
+function writeIpv6(out: Writer, source: Bytes, at: number): void {
+  const group = (index: number) => source.view.getUint16(at + index * 2);
+  let gapStart = -1;
+  let gapSize = 1;
+  for (let index = 0, zeros = 0; index < 8; index++) {
+    zeros = group(index) === 0 ? zeros + 1 : 0;
+    if (zeros <= gapSize) continue;
+    gapSize = zeros;
+    gapStart = index + 1 - zeros;
+  }
+  if (gapStart === 0 && (gapSize === 6 || (gapSize === 5 && group(5) === 0xffff))) {
+    out.text(gapSize === 6 ? "::" : "::ffff:");
+    writeIpv4(out, source, at + 12);
+    return;
+  }
+  for (let index = 0; index < 8; index++) {
+    if (index === gapStart) {
+      out.text(index + gapSize === 8 ? "::" : ":");
+      index += gapSize - 1;
+    } else out.text(`${index > 0 ? ":" : ""}${group(index).toString(16)}`);
+  }
+}
+
 const ip: Show = (out, packet, at, size) => {
-  if (size === 4) {
-    const header = pack.openHeader(out);
-    for (let index = 0; index < 4; index++) {
-      if (index > 0) out.byte(DOT);
-      writeInteger(packet.source.buffer[at + index] as number, out);
-    }
-    pack.closeString(out, header);
-  } else if (size === 16) {
-    const address = grouped(hexOf(packet, at, size), /..../g, ":");
-    pack.packString(out, new SocketAddress({ address, family: "ipv6" }).address);
-  } else hex(out, packet, at, size);
+  if (size !== 4 && size !== 16) return hex(out, packet, at, size);
+  const header = pack.openHeader(out);
+  (size === 4 ? writeIpv4 : writeIpv6)(out, packet.source, at);
+  pack.closeString(out, header);
 };
 
 const text: Show = (out, { source }, at, size) => {

@@ -1,5 +1,6 @@
 import dgram from "node:dgram";
 import { once } from "node:events";
+import { SocketAddress } from "node:net";
 import { promisify } from "node:util";
 import { decodeMulti } from "@msgpack/msgpack";
 import fc from "fast-check";
@@ -103,6 +104,17 @@ test("IPFIX: variable sizes, enterprises, times and options", async () => {
     { ...common, applicationName: "a".repeat(300) },
     { version: 10, flowset_id: 257, observationDomainId: 1, samplingInterval: 64 },
   ]);
+});
+
+test("IPv6 addresses are shortened as the system shortens them", async () => {
+  const group = fc.oneof(fc.constant(0), fc.constantFrom(0, 0xffff), fc.nat(0xffff));
+  const special = [Array(8).fill(0), [0, 0, 0, 0, 0, 0xffff, 1, 2], [0, 0, 0, 0, 0, 0, 1, 2], [0, 0, 0, 0, 0, 0, 0, 1]];
+  const addresses = [...special, ...fc.sample(fc.array(group, { minLength: 8, maxLength: 8 }), 1000)];
+  const flows = await flowsOf(await start(), v9([set(0, u16(256, 1, 27, 16)), set(256, u16(...addresses.flat()))]));
+  const written = addresses.map((groups) => groups.map((each) => each.toString(16)).join(":"));
+  expect(flows.map((flow) => flow.ipv6_src_addr)).toEqual(
+    written.map((address) => new SocketAddress({ address, family: "ipv6" }).address),
+  );
 });
 
 test("a 64-bit counter keeps every digit", async () => {
