@@ -35,6 +35,7 @@ function bufferFigures({ spool, flusher, fullness }: EventBuffer, plan: BufferPl
     oldestSeconds: chunks[0] ? Math.max(0, Date.now() - chunks[0].createdAt) / 1000 : 0,
     timekeys: [...new Set(chunks.flatMap(({ key }) => key.time ?? []))].sort((a, b) => a - b),
     fullness,
+    evicts: plan.settings.overflow_action === "drop_oldest_chunk",
     retry,
   };
 }

@@ -13,7 +13,9 @@ const refusal = (message: string): Problem => ({ message, refusesEvents: true })
 const trouble = (message: string): Problem => ({ message, refusesEvents: false });
 
 function outputProblems({ id, buffer }: PluginSnapshot, patience: number): Problem[] {
-  const problems = buffer?.fullness ? [refusal(`the buffer of ${id} is full: ${buffer.fullness}`)] : [];
+  const problems = buffer?.fullness
+    ? [(buffer.evicts ? trouble : refusal)(`the buffer of ${id} is full: ${buffer.fullness}`)]
+    : [];
   if (!buffer?.retry) return problems;
   const seconds = Date.now() / 1000 - buffer.retry.since;
   if (seconds < patience) return problems;
@@ -25,7 +27,7 @@ function outputProblems({ id, buffer }: PluginSnapshot, patience: number): Probl
 function workerProblems({ workerId, phase, deadLetters }: Snapshot): Problem[] {
   const { bytes, quota, full, evicts } = deadLetters;
   const letters = `the dead letters of worker ${workerId}`;
-  const wayOut = "replay or purge them, or raise total_limit_size in <system><dead_letters>";
+  const wayOut = "raise total_limit_size or set evict_oldest in <system><dead_letters>";
   if (phase !== "running") return [refusal(`worker ${workerId} is ${phase}`)];
   if (full) return [refusal(`${letters} have no more room; ${wayOut}`)];
   // With evict_oldest, a store that stays full is what was asked for.

@@ -47,6 +47,8 @@ export interface BufferSnapshot {
   readonly timekeys: readonly number[];
   /** Why it takes no more, if that is so. */
   readonly fullness?: string | undefined;
+  /** When it is full, it drops its oldest chunk and does not push back. */
+  readonly evicts: boolean;
   readonly retry?: Retry | undefined;
 }
 

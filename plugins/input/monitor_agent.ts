@@ -69,7 +69,15 @@ export default defineInput({
       "/api/plugins": (ctx) => answer(ctx, describe(ctx).map(ltsvLine).join("")),
       "/api/config.json": (ctx) => answer(ctx, setup()),
       "/api/config": (ctx) => answer(ctx, ltsvLine(setup())),
-      "/metrics": async (ctx) => answer(ctx, flumeMetrics((await monitor.overview()).plugins)),
+      "/metrics": async (ctx) => {
+        const { plugins, silent } = await monitor.overview();
+        // A sum that lacks a worker would look like a restart.
+        if (silent.length > 0) ctx.status = 503;
+        answer(
+          ctx,
+          silent.length > 0 ? { message: `worker ${silent.join(", ")} does not answer` } : flumeMetrics(plugins),
+        );
+      },
     });
   },
 });

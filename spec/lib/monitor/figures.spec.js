@@ -112,6 +112,31 @@ test("a full buffer makes the router not ready, and leaves a tailed file unread"
   });
 });
 
+test("a full buffer that drops its oldest chunk stays ready, and the drops are in the balance", async () => {
+  const source = await monitoringSource("prometheus");
+  const limits = "chunk_limit_size 1k\ntotal_limit_size 2k\noverflow_action drop_oldest_chunk";
+  const router = await startRouter(PROBE + source.config + httpOutput(await httpReceiver(() => 503), limits));
+  await router.emit("app", numbered(500));
+  expect((await source.verdict("/healthz")).status).toBe(503);
+  expect((await source.verdict("/readyz")).status).toBe(200);
+  expect(router.probe.admits("app")).toBe(true);
+  const sum = await source.scrape();
+  expect(sum("router_buffer_events")).toBeLessThan(500);
+  expect(sum("router_buffer_events") + sum("router_events_dropped_total", 'reason="overflow"')).toBe(500);
+});
+
+test("a reload is reflected, and keeps the counts of unchanged plugins", async () => {
+  const source = await monitoringSource("prometheus");
+  const router = await startRouter(PROBE + source.config + CAPTURE);
+  await router.emit("app", numbered(2));
+  router.write(`${PROBE}${source.config}<match **>\n@type null\n@id out\n</match>`);
+  await router.router.reload();
+  await router.emit("app", numbered(3));
+  const sum = await source.scrape();
+  const counts = ['"probe"', OUT, '"capture"'].map((label) => sum("router_events_in_total", label));
+  expect(counts).toEqual([5, 3, undefined]);
+});
+
 test("dead letters past half their quota are unhealthy, and at the quota not ready", async () => {
   const source = await monitoringSource("prometheus");
   const system = "<system>\n<dead_letters>\ntotal_limit_size 10k\n</dead_letters>\n</system>\n";
