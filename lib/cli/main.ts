@@ -5,6 +5,7 @@ import { manifest } from "../base/manifest.ts";
 import { ConfigError } from "../config/problems.ts";
 import { messageOf } from "../event/bad-input.ts";
 import { declareCat } from "./cat.ts";
+import { declarePlugins } from "./plugins.ts";
 import { declareRun } from "./run.ts";
 
 const { version, description } = manifest;
@@ -15,6 +16,7 @@ const program = new Command("router")
   .showHelpAfterError("(see router --help)");
 declareRun(program);
 declareCat(program);
+declarePlugins(program);
 
 try {
   await program.parseAsync();
