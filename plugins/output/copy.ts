@@ -11,12 +11,6 @@ import {
 
 const FLAGS = ["ignore_error", "ignore_if_prev_success"];
 
-function readFlags(text: string): string[] {
-  const flags = text.split(/[\s,]+/).filter(Boolean);
-  if (flags.some((flag) => !FLAGS.includes(flag))) throw new Error(`a store takes ${FLAGS.join(" and ")}`);
-  return flags;
-}
-
 interface Store {
   readonly output: Target;
   /** Its trouble is not the sender's. */
@@ -35,8 +29,8 @@ export default defineOutput({
         flags: param
           .custom(
             "flags",
-            "`ignore_error`: skip this store while it is full or failing. `ignore_if_prev_success`: use it only when the one before is.",
-            readFlags,
+            "`ignore_error`: skip this store while it is full or failing. `ignore_if_prev_success`: use it only when the one before is. Any other word is only a name.",
+            (text) => text.split(/[\s,]+/).filter(Boolean),
           )
           .argument()
           .default(""),
@@ -51,6 +45,8 @@ export default defineOutput({
     const stores: Store[] = [];
     let previous: Store | undefined;
     for (const { flags, output } of settings.store) {
+      for (const word of flags.filter((flag) => !FLAGS.includes(flag)))
+        log.warn(`a <store> argument other than ${FLAGS.join(" and ")} has no effect`, { word });
       const store: Store = { output, optional: flags.includes("ignore_error") };
       if (!flags.includes("ignore_if_prev_success")) stores.push(store);
       else if (previous) previous.fallback = store;

@@ -144,3 +144,10 @@ test("roundrobin takes turns by weight", async () => {
   for (const record of numbered(6)) await router.emit("app", record);
   expect(router.events.map(({ name }) => name).join("")).toBe("abaaba");
 });
+
+test("a store may be given a name, which has no effect", async () => {
+  const router = await startRouter(`${PROBE}<match **>\n@type copy\n${store("@type capture", "archive")}</match>`);
+  await router.emit("app", { n: 1 });
+  expect(router.records()).toEqual([{ n: 1 }]);
+  expect(router.log.join()).toMatch(/has no effect.*archive/);
+});
