@@ -84,3 +84,10 @@ test("outlasts a cursor that is nonsense, and a journal that comes later", async
   log(router.folder, { MESSAGE: "first" });
   await eventually(() => expect(router.records()).toEqual([{ boot_id: BOOT, message: "first" }]));
 });
+
+test("strip_underscores, of the first versions, renames fields", async () => {
+  const folder = scratchFolder();
+  log(folder, { MESSAGE: "up", _UNIT: "a" });
+  const router = await startRouter(source("read_from_head true\nstrip_underscores true") + CAPTURE, { folder });
+  await eventually(() => expect(router.records()).toEqual([{ BOOT_ID: BOOT, MESSAGE: "up", UNIT: "a" }]));
+});

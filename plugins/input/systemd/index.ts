@@ -23,6 +23,12 @@ import { type Entry, ExportReader, textOf } from "./export-format.ts";
 const LONGEST_WAIT_SECONDS = 60;
 /** Stands for a cursor where the journal is to be read from its start. */
 const HEAD = "";
+const ONLY_STRIP = {
+  field_map: new Map<string, string[]>(),
+  field_map_strict: false,
+  fields_strip_underscores: true,
+  fields_lowercase: false,
+};
 
 /** To journalctl, matches of one field are alternatives, those of different fields must all hold, and `+` means or. */
 function readMatches(text: string): string[] {
@@ -95,6 +101,9 @@ export default defineInput({
       .default(false),
     storage: storageSection,
     pos_file: param.name("Where the plugin's first versions kept the cursor. Read if the storage has none.").optional(),
+    strip_underscores: param
+      .boolean("The first versions' way to take leading underscores off names. Overrules `<entry>`.")
+      .default(false),
     entry: param.section("Renames fields.", entryParams),
   },
   open(settings, context) {
@@ -103,7 +112,7 @@ export default defineInput({
     const { tag, matches, pos_file } = settings;
     const { router, closing, log } = context;
     const storage = new Storage(settings.storage, context, "positions");
-    const edit = entryEditor(settings.entry);
+    const edit = entryEditor(settings.strip_underscores ? ONLY_STRIP : settings.entry);
     const folder = `--directory=${settings.path}`;
     /** The last entry that has its receipt. */
     let cursor: string | undefined;
