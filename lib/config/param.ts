@@ -144,7 +144,7 @@ export class SectionParam<Type> implements Param<Type> {
 
 /** Ignoring one of these would leave a door open that its author believes to be shut. */
 const SECURITY_NAME =
-  /^(?:use_)?(?:tls|ssl|sasl)(?:[_.]|$)|^(?:security|auth|transport|shared_key|password|client_cert_auth)(?:\.|$)/;
+  /^(?:use_)?(?:tls|ssl|sasl)(?:[_.]|$)|^(?:security|auth|transport|shared_key|password|client_cert_auth|cert_verifier)(?:\.|$)/;
 
 /** Reads the settings of one section, and remembers which names were asked for. */
 export class SectionReader {

@@ -97,6 +97,10 @@ describe("the forward handshake", () => {
 
 test.each([
   ["<source>\n@type forward\ntls_cert_path a.pem\n</source>", "tls_cert_path is about security"],
+  [
+    "<source>\n@type http\n<transport tls>\ninsecure true\ncert_verifier a.rb\n</transport>\n</source>",
+    "cert_verifier is about security",
+  ],
   ["<source>\n@type http\n<security>\n</security>\n</source>", "<security> is about security"],
   ["<source>\n@type http\n<transport tcp>\ncert_path a.pem\n</transport>\n</source>", "not TLS"],
   ["<source>\n@type http\n<transport tls>\n</transport>\n</source>", "needs a certificate"],
