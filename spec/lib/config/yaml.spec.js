@@ -71,7 +71,7 @@ test.each([
   ["config:\n  - source:\n\t$type: x", /^3:1 this is not YAML/],
   ["config:\n  - source", /^2:5 names with values should come here/],
   ["config:\n  - match:\n      $tag: *nowhere", /^3:13 there is no anchor &nowhere/],
-  ['system:\n  a: !fluent/s "#{Dir.pwd}"', /^2:16 Dir.pwd is outside/],
+  ['system:\n  a: !fluent/s "#{Dir.home}"', /^2:16 Dir.home is outside/],
   ["config: !include main.yaml", /^1:18 .* includes itself/],
   ["config: &all\n  - label:\n      config: *all", /nested too deeply/],
 ])("places the mistake in %j", async (text, error) => {

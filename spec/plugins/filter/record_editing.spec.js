@@ -65,11 +65,11 @@ describe("record_transformer", () => {
   });
 
   test("every expression and plugin that is lacking is listed at once", async () => {
-    const body = record("a x ${Dir.pwd}", "b ${tag.shout}");
+    const body = record("a x ${Dir.home}", "b ${tag.shout}");
     const refusal = await refusalOf(`<filter a>\n@type record_transformer\nenable_ruby\n${body}\n</filter>
       <filter a>\n@type unheard_of\n</filter>`);
     expect(refusal.match(/\d+:\d+: error: .*/g)).toEqual([
-      "5:7: error: Dir.pwd is outside the Ruby that the router supports",
+      "5:7: error: Dir.home is outside the Ruby that the router supports",
       "6:9: error: shout is outside the Ruby that the router supports",
       "10:7: error: there is no filter plugin called unheard_of",
     ]);

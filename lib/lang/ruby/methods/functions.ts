@@ -110,8 +110,9 @@ export const functions: Methods<null> = {
   "File.extname(1)": (_, path) => posix.extname(asString(path)),
   "File.join(1+)": (_, ...parts) => parts.flat().map(asString).reduce(joinPath),
 
+  "Dir.pwd Dir.getwd": () => process.cwd(),
   "Socket.gethostname": () => hostname(),
-  "Socket.ip_address_list": () =>
+  "Socket.ip_address_list Socket.getifaddrs": () =>
     Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => addressOf(address))),
   "IPAddr.new(1)": (_, text) => addressOf(text),
   "Process.pid": () => process.pid,

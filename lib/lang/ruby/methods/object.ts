@@ -128,12 +128,13 @@ function within(...networks: string[]) {
 
 const PRIVATE_V4 = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
-/** `IPAddr`, which also stands for the `Addrinfo`s of `Socket.ip_address_list`. */
+/** `IPAddr`, which also stands for the `Addrinfo`s of `Socket.ip_address_list` and the `Ifaddr`s of `getifaddrs`. */
 export const addressMethods: Methods<Address> = {
   "include?(1)": includesAddress,
   "mask(1)": (self, prefix) => masked(self, asIndex(prefix)),
   prefix: ({ prefix }) => prefix,
   to_i: ({ bits }) => exact(bits),
+  addr: (self) => self,
   ip_address: toS,
   "ipv4?": ({ width }) => width === 32,
   "ipv6?": ({ width }) => width === 128,

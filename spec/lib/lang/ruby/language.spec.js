@@ -166,3 +166,8 @@ describe("limits", () => {
     expect(program.bounded).toBe(bounded);
   });
 });
+
+test("the working folder and the interfaces' addresses are known", () => {
+  expect(evaluate('File.join(Dir.pwd, "state")')).toBe(`${process.cwd()}/state`);
+  expect(evaluate("Socket.getifaddrs.map(&:addr).find(&:ipv4_loopback?).ip_address")).toBe("127.0.0.1");
+});
