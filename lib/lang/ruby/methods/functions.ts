@@ -1,7 +1,7 @@
 // Functions, and the methods of modules. None of them opens a file, a socket or a process.
 
 import { createHash, randomBytes, randomUUID } from "node:crypto";
-import { availableParallelism, hostname, networkInterfaces } from "node:os";
+import { availableParallelism, homedir, hostname, networkInterfaces } from "node:os";
 import { posix } from "node:path";
 import { messageOf } from "../../../event/bad-input.ts";
 import { parseJson } from "../../../event/json-reader.ts";
@@ -58,6 +58,12 @@ function basename(_: null, path: Ruby, suffix: Ruby = ""): string {
   return name === ending ? name : posix.basename(name, ending) || name;
 }
 
+function withHome(path: Ruby): string {
+  const text = asString(path);
+  if (/^~[^/]/.test(text)) throw new RubyError("ArgumentError", "another user's home folder cannot be looked up");
+  return text.startsWith("~") ? homedir() + text.slice(1) : text;
+}
+
 const joinPath = (path: string, next: string) =>
   next.startsWith("/") ? path.replace(/(?<!\/)\/+$/, "") + next : path.endsWith("/") ? path + next : `${path}/${next}`;
 
@@ -108,6 +114,7 @@ export const functions: Methods<null> = {
   "File.basename(1-2)": basename,
   "File.dirname(1)": (_, path) => posix.dirname(asString(path)),
   "File.extname(1)": (_, path) => posix.extname(asString(path)),
+  "File.expand_path(1-2)": (_, path, base = null) => posix.resolve(withHome(base ?? "."), withHome(path)),
   "File.join(1+)": (_, ...parts) => parts.flat().map(asString).reduce(joinPath),
 
   "Dir.pwd Dir.getwd": () => process.cwd(),

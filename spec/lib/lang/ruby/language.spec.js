@@ -169,5 +169,10 @@ describe("limits", () => {
 
 test("the working folder and the interfaces' addresses are known", () => {
   expect(evaluate('File.join(Dir.pwd, "state")')).toBe(`${process.cwd()}/state`);
+  vi.stubEnv("HOME", "/home/logs");
+  expect(evaluate('[File.expand_path("./a"), File.expand_path("../b/", "~/c")].join(" ")')).toBe(
+    `${process.cwd()}/a /home/logs/b`,
+  );
+  expect(() => evaluate('File.expand_path("~other")')).toThrow("home folder");
   expect(evaluate("Socket.getifaddrs.map(&:addr).find(&:ipv4_loopback?).ip_address")).toBe("127.0.0.1");
 });
