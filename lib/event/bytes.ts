@@ -7,9 +7,14 @@ const rememberedTexts = new Array<string>(4096).fill("");
 /** A Buffer and a DataView of the same memory. */
 export class Bytes {
   readonly view: DataView;
+  /** Kept here, as the getters for them are calls. */
+  readonly memory: ArrayBufferLike;
+  readonly offset: number;
 
   constructor(readonly buffer: Buffer) {
-    this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+    this.memory = buffer.buffer;
+    this.offset = buffer.byteOffset;
+    this.view = new DataView(this.memory, this.offset, buffer.length);
   }
 
   static of(content: string | Uint8Array): Bytes {
@@ -76,7 +81,7 @@ export function copyBytes(from: Bytes, start: number, end: number, to: Bytes, at
   const source = from.view;
   const target = to.view;
   if (length > LONGEST_COPY_BY_HAND) {
-    to.buffer.set(new Uint8Array(source.buffer, source.byteOffset + start, length), at);
+    to.buffer.set(new Uint8Array(from.memory, from.offset + start, length), at);
   } else if (length >= 4) {
     for (let i = 0; i < length - 4; i += 4) target.setInt32(at + i, source.getInt32(start + i, true), true);
     target.setInt32(at + length - 4, source.getInt32(end - 4, true), true);

@@ -2,10 +2,11 @@
 import { BadInput, MAX_DEPTH, tooDeep } from "./bad-input.ts";
 import type { Bytes } from "./bytes.ts";
 import { copyWithCleanKeys, KeyWatch } from "./repeated-keys.ts";
-import { headerSize, isArray, isMap, isString, sizeAt } from "./unpack.ts";
+import { fixedSizes, headerSize, isArray, isMap, isString, sizeAt } from "./unpack.ts";
 import type { Writer } from "./writer.ts";
 
 const NEVER_USED = 0xc1;
+const FIXED_SIZES = fixedSizes();
 const keys = new KeyWatch();
 
 const cutShort = () => new BadInput("the MessagePack data ends in the middle of a value");
@@ -34,20 +35,24 @@ export function check(view: DataView, start: number, limit: number): number {
   for (;;) {
     if (at >= limit) throw cutShort();
     const marker = view.getUint8(at);
-    const isKey = base !== NO_KEYS && (left & 1) === 0;
-    const short = (marker & 0xe0) === 0xa0;
-    const content = at + (short ? 1 : headerSize(marker));
-    if (content > limit) throw cutShort();
-    const size = short ? marker & 0x1f : sizeAt(view, at);
-    // No item is smaller than a byte, so this holds for containers too.
-    if (size > limit - content) throw cutShort();
-    left--;
-    at = content + size;
-    if (short || isString(marker)) {
-      if (isKey) seen = keys.add(view, content, at, base, seen);
+    const fixed = FIXED_SIZES[marker] as number;
+    const isKey = (left-- & 1) === 0 && base !== NO_KEYS;
+    if (fixed !== 0) {
+      const end = at + fixed;
+      if (end > limit) throw cutShort();
+      if (isKey && (marker & 0xe0) === 0xa0) seen = keys.add(view, at + 1, end, base, seen);
+      else if (isKey) keys.suspicious = true;
+      at = end;
     } else {
+      const content = at + headerSize(marker);
+      if (content > limit) throw cutShort();
       if (marker === NEVER_USED) throw notMessagePack();
-      if (isKey) keys.suspicious = true;
+      const size = sizeAt(view, at);
+      // No item is smaller than a byte, so this holds for containers too.
+      if (size > limit - content) throw cutShort();
+      at = content + size;
+      if (isKey && isString(marker)) seen = keys.add(view, content, at, base, seen);
+      else if (isKey) keys.suspicious = true;
       if (isMap(marker) || isArray(marker)) {
         if (top === outer.length) throw tooDeep();
         outer[top + ITEMS_LEFT] = left;

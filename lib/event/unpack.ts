@@ -56,13 +56,25 @@ export function contentAt(view: DataView, at: number): number {
   return at + headerSize(view.getUint8(at));
 }
 
+/** The whole size of a value whose marker alone tells it: a short string, a number, a boolean or nil. Else 0. */
+export const fixedSizes = (): Uint8Array =>
+  Uint8Array.from({ length: 256 }, (_, marker) => {
+    if ((marker & 0xe0) === 0xa0) return 1 + (marker & 0x1f);
+    const sized = isText(marker) || isMap(marker) || isArray(marker) || isExtension(marker) || marker === 0xc1;
+    return sized ? 0 : headerSize(marker);
+  });
+
+// Each module that needs the table makes its own: V8 reads an imported constant anew at every use.
+const FIXED_SIZES = fixedSizes();
+
 /** Where the value at `start` ends. */
 export function skip(view: DataView, start: number): number {
   let at = start;
   for (let left = 1; left > 0; left--) {
     const marker = view.getUint8(at);
-    if ((marker & 0xe0) === 0xa0) {
-      at += 1 + (marker & 0x1f);
+    const fixed = FIXED_SIZES[marker] as number;
+    if (fixed !== 0) {
+      at += fixed;
     } else if (marker === 0xd9) {
       at += 2 + view.getUint8(at + 1);
     } else {

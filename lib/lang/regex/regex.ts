@@ -16,7 +16,13 @@ export interface Group {
   readonly index: number;
 }
 
+/** Short enough that V8 copies it, so that remembering a text does not keep alive a block that it was cut from. */
+const LONGEST_REMEMBERED = 12;
+const MOST_REMEMBERED = 256;
+
 export class Regex {
+  /** Levels, statuses and methods are few, and a look-up is quicker than a match. Once it is full, texts are not few. */
+  private readonly verdicts = new Map<string, boolean>();
   readonly native: RegExp;
   /** The groups that capture, in order. Beside named groups, plain ones do not. */
   readonly groups: readonly Group[];
@@ -56,7 +62,13 @@ export class Regex {
   }
 
   test(text: string): boolean {
-    return this.native.test(text);
+    if (text.length > LONGEST_REMEMBERED || this.verdicts.size >= MOST_REMEMBERED) return this.native.test(text);
+    let verdict = this.verdicts.get(text);
+    if (verdict === undefined) {
+      verdict = this.native.test(text);
+      this.verdicts.set(text, verdict);
+    }
+    return verdict;
   }
 
   exec(text: string): RegExpExecArray | null {
