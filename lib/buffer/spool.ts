@@ -13,6 +13,10 @@ import { type ChunkHome, StoredChunk } from "./stored-chunk.ts";
 /** A frame is read whole, and is what damage costs. */
 const FRAME_LIMIT = 1 << 20;
 const SYNCS_AT_ONCE = 16;
+// A sync costs much CPU however little it covers. Once events have arrived during one, there are several senders, and
+// for a while each commit waits a moment for the others to join it. A lone sender never waits.
+const GATHER_MS = 1;
+const CROWDED_MS = 1000;
 const STALLED_RETRY_MS = 100;
 
 export interface SpoolOptions extends ChunkHome {
@@ -48,7 +52,10 @@ export class Spool {
   private waiting = new Map<string, { key: ChunkKey; events: BatchWriter }>();
   private receipt: Deferred | undefined;
   private committing: Promise<void> | undefined;
+  /** An empty writer that knows how much usually arrives, and so does not grow step by step. */
+  private spare: BatchWriter | undefined;
   private closed = false;
+  private crowdedUntil = 0;
   private readonly unsynced = new Set<string>();
   private folderUnsynced = false;
   private readonly frames = new Writer();
@@ -76,7 +83,8 @@ export class Spool {
   private queue(key: ChunkKey, batch: Batch): void {
     let waiting = this.waiting.get(key.id);
     if (!waiting) {
-      waiting = { key, events: new BatchWriter() };
+      waiting = { key, events: this.spare ?? new BatchWriter() };
+      this.spare = undefined;
       this.waiting.set(key.id, waiting);
     }
     waiting.events.addBatch(batch);
@@ -86,6 +94,7 @@ export class Spool {
   private async commit(): Promise<void> {
     while (this.receipt) {
       const { receipt } = this;
+      if (performance.now() < this.crowdedUntil) await sleep(GATHER_MS);
       if (!this.writeWaiting() && !this.closed) {
         await sleep(STALLED_RETRY_MS);
         continue;
@@ -94,6 +103,7 @@ export class Spool {
       try {
         if (this.trouble) throw new Error(this.trouble);
         if (this.unsynced.size > 0) await this.sync();
+        if (this.receipt) this.crowdedUntil = performance.now() + CROWDED_MS;
         receipt.resolve();
       } catch (error) {
         this.options.log.error("events could not be stored safely, and are not acknowledged", {
@@ -131,6 +141,7 @@ export class Spool {
         while (left.length > 0 && !this.trouble) this.writeSome(key, left);
         for (const batch of left.reverse()) this.queue(key, batch);
       });
+      this.spare = events;
     }
     this.frames.release();
     const { log } = this.options;
