@@ -18,6 +18,8 @@ export abstract class ParamHost {
     reader: SectionReader,
     type?: Setting,
   ): Promise<Instances[OfKind]>;
+  /** As the context's. */
+  abstract readText(path: string): string;
   abstract openStore(reader: SectionReader): Promise<Target>;
 }
 

@@ -1,5 +1,4 @@
 // Parameters that hold VRL. The language is loaded only by a configuration that sets one.
-import { type ConfigFile, readConfigFile } from "../config/files.ts";
 import type { Param, SectionReader } from "../config/param.ts";
 import { Scanner } from "../config/scanner.ts";
 import type { Position } from "../config/tree.ts";
@@ -9,7 +8,7 @@ import type { Event } from "../event/event.ts";
 import { Zone } from "../lang/time/zone.ts";
 import type { Program, Purpose } from "../lang/vrl/program.ts";
 import { Diagnostic } from "../lang/vrl/syntax.ts";
-import { hostOf, param } from "./params.ts";
+import { hostOf, type ParamHost, param } from "./params.ts";
 
 export interface Condition {
   /** Throws if the condition fails to give an answer. Let that through, and the event goes to `@ERROR`. */
@@ -24,7 +23,7 @@ interface Source {
   locate(position: Position): Position;
 }
 
-type Fetch = (value: string, setting: Position) => Source | Promise<Source>;
+type Fetch = (value: string, setting: Position, host: ParamHost) => Source;
 
 const inSetting: Fetch = (text, setting) => ({
   text,
@@ -41,9 +40,9 @@ const inSetting: Fetch = (text, setting) => ({
 });
 
 /** Several files are one program. */
-async function inFiles(paths: readonly string[]): Promise<Source> {
-  const files = await Promise.all(paths.map(readConfigFile));
-  const lineCount = ({ text }: ConfigFile) => text.split(/\r\n?|\n/).length;
+function inFiles(paths: readonly string[], host: ParamHost): Source {
+  const files = paths.map((name) => ({ name, text: host.readText(name) }));
+  const lineCount = ({ text }: { text: string }) => text.split(/\r\n?|\n/).length;
   return {
     text: files.map(({ text }) => text).join("\n"),
     locate(position) {
@@ -87,7 +86,7 @@ function programParam(type: string, description: string, purpose: Purpose, fetch
       const value = await plain.read(reader, name);
       const position = reader.take(name)?.position;
       try {
-        return (value && position && (await compile(await fetch(value, position), purpose, reader))) as Type;
+        return (value && position && (await compile(fetch(value, position, hostOf(reader)), purpose, reader))) as Type;
       } catch (error) {
         reader.problems.error(position, `${name} cannot be read: ${messageOf(error)}`);
         return undefined as Type;
@@ -103,6 +102,7 @@ export const vrlParam = {
   condition: (description: string): Param<Condition> & { optional(): Param<Condition | undefined> } =>
     programParam("VRL condition", description, "condition", inSetting),
   program: (description: string) => programParam("VRL", description, "remap", inSetting),
-  file: (description: string) => programParam("path", description, "remap", (path) => inFiles([path])),
-  files: (description: string) => programParam("array", description, "remap", (paths) => inFiles(readList(paths))),
+  file: (description: string) => programParam("path", description, "remap", (path, _, host) => inFiles([path], host)),
+  files: (description: string) =>
+    programParam("array", description, "remap", (paths, _, host) => inFiles(readList(paths), host)),
 };

@@ -86,6 +86,10 @@ export class PluginLoader<OfKind extends "input" | "filter" | "output"> extends 
     }
   }
 
+  readText(path: string): string {
+    return this.plugin.readText(path);
+  }
+
   get chunkKeys(): ChunkKeys {
     return this.plugin.chunkKeys;
   }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import {
   CaptureWriter,
@@ -66,17 +66,17 @@ function choicesOf(settings: GrokSettings): Choice[] {
   }));
 }
 
-function addCustomPatterns(grok: Grok, path: string, { log }: Context): void {
+function addCustomPatterns(grok: Grok, path: string, context: Context): void {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) {
-    log.warn("custom_pattern_path does not exist, so only the standard patterns are known", { path });
+    context.log.warn("custom_pattern_path does not exist, so only the standard patterns are known", { path });
     return;
   }
   // A mounted ConfigMap keeps hidden folders beside its files.
   const names = stats.isDirectory() ? readdirSync(path).filter((name) => !name.startsWith(".")) : [""];
   for (const file of names.sort().map((name) => join(path, name))) {
     try {
-      if (statSync(file).isFile()) grok.defineAll(readFileSync(file, "utf8"));
+      if (statSync(file).isFile()) grok.defineAll(context.readText(file));
     } catch (error) {
       throw new SettingError("custom_pattern_path", `${file}: ${messageOf(error)}`);
     }

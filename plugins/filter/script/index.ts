@@ -1,19 +1,25 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
-import { BadInput, defineFilter, type Event, ignore, messageOf, param, SettingError } from "../../../lib/index.ts";
+import {
+  BadInput,
+  type Context,
+  defineFilter,
+  type Event,
+  ignore,
+  messageOf,
+  param,
+  SettingError,
+} from "../../../lib/index.ts";
 import { checkedTag, Emitted } from "./emitted.ts";
 
 type Script = (event: Event, emit: Emitted["add"]) => unknown;
 
 const MUST_NOT_WAIT = "the function must not be async: an event cannot wait";
 
-async function importAnew(path: string): Promise<Record<string, unknown>> {
+async function importAnew(path: string, context: Context): Promise<Record<string, unknown>> {
   try {
     // Node keeps a module for good, so a reload finds a changed file only under another URL.
-    const version = createHash("sha256")
-      .update(await readFile(path))
-      .digest("hex");
+    const version = createHash("sha256").update(context.readText(path)).digest("hex");
     return await import(`${pathToFileURL(path)}?version=${version}`);
   } catch (error) {
     throw new SettingError("file", `${path} cannot be loaded: ${messageOf(error)}`);
@@ -27,8 +33,9 @@ export default defineFilter({
     file: param.name("A module, such as `scrub.mjs`, relative to the working directory."),
     function: param.name("The export to call, with the event and `emit(tag, time, record)`.").default("default"),
   },
-  async open({ file, function: name }, { router }) {
-    const exported = (await importAnew(file))[name];
+  async open({ file, function: name }, context) {
+    const { router } = context;
+    const exported = (await importAnew(file, context))[name];
     if (typeof exported !== "function")
       throw new SettingError(
         "file",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { forwardSender, httpReceiver, post } from "../../support/peers.js";
 import { CAPTURE, PROBE, startRouter } from "../../support/router.js";
-import { eventually, freePort, HOST } from "../../support/scratch.js";
+import { eventually, freePort, HOST, writeFiles } from "../../support/scratch.js";
 
 const source = (type, port, more = "") => `<source>\n@type ${type}\nbind ${HOST}\nport ${port}\n${more}\n</source>\n`;
 const marking = (version) =>
@@ -54,6 +54,29 @@ test.each(["", "@type memory"])("a changed output takes over the backlog (%j)", 
   await router.emit("app", { n: 1 });
   await reload(router, PROBE + http(right.url, type));
   await eventually(() => expect(right.records()).toEqual([{ n: 1 }]));
+});
+
+test.each([
+  ["remap", "@type remap\nfile %DIR%/code.mjs", (version) => `.version = "${version}"`],
+  [
+    "script",
+    "@type script\nfile %DIR%/code.mjs",
+    (version) => `export default (event) => event.set("version", "${version}")`,
+  ],
+  [
+    "grok",
+    "@type parser\nkey_name text\n<parse>\n@type grok\ngrok_pattern %{MINE:version}\ncustom_pattern_path %DIR%/code.mjs\n</parse>",
+    (version) => `MINE ${version}`,
+  ],
+])("an edit of the file that %s reads takes effect, though its section is unchanged", async (_, body, code) => {
+  const router = await startRouter(`${PROBE}<filter **>\n${body}\n</filter>\n${CAPTURE}`, {
+    files: { "code.mjs": code("old") },
+  });
+  await router.emit("app", { text: "old new" });
+  writeFiles(router.folder, { "code.mjs": code("new") });
+  await router.router.reload();
+  await router.emit("app", { text: "old new" });
+  expect(router.records()).toMatchObject([{ version: "old" }, { version: "new" }]);
 });
 
 test("an output that is removed is flushed first", async () => {
